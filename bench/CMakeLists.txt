@@ -1,0 +1,10 @@
+# Each .cpp here is a helper program for the benchmark scripts beside it.
+add_custom_target(bench)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL "${source}")
+  target_link_libraries(${name} PRIVATE safe_nvcc_core)
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+  add_dependencies(bench ${name})
+endforeach()

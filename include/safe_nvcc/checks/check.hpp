@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "safe_nvcc/checks/compat_setup.hpp"
+#include "safe_nvcc/cmdline/command.hpp"
+#include "safe_nvcc/cmdline/edit.hpp"
+#include "safe_nvcc/cuda/finding.hpp"
+#include "safe_nvcc/cuda/host_setup.hpp"
+#include "safe_nvcc/cuda/link_inputs.hpp"
+#include "safe_nvcc/cuda/machine.hpp"
+#include "safe_nvcc/rules/rules.hpp"
+#include "safe_nvcc/support/lazy.hpp"
+
+namespace safe_nvcc {
+
+/// What a check may know beside the command. Checks do no I/O of their own.
+struct Context {
+  const Rules& rules;
+  const Machine& machine;
+  ReadFile read_file;
+  Lazy<HostSetup> host{};          ///< Empty for a toolkit that is not installed.
+  Lazy<LinkInputs> link_inputs{};  ///< Empty unless the command links device code.
+  Lazy<CompatSetup> compat_setup{};
+  bool narrow = false;
+  bool compat = false;
+  bool thorough = false;  ///< For `check`: also report what nvcc itself would reject.
+};
+
+struct Repair {
+  enum class Kind : std::uint8_t {
+    cure,       ///< nvcc would reject the command. Made in `fix` mode.
+    addition,   ///< nvcc would accept it. Made in `fix` mode, and undone if the result does not compile.
+    requested,  ///< The user asked for it, as with `auto`. Made in every mode but `off`.
+  };
+
+  Kind kind = Kind::cure;
+  Edit edit;
+  std::string done{};  ///< "dropped them". Joined to the message when the repair is made.
+};
+
+struct Diagnosis {
+  /// Its message states the problem alone. An error predicts that nvcc will fail: the wrapper still
+  /// runs nvcc, and shows the error only if it does. Absent for a repair that needs no word.
+  std::optional<Finding> finding;
+  std::optional<Repair> repair{};
+  bool refuses = false;  ///< In `fix` mode, stop without running nvcc.
+};
+
+using Diagnoses = std::vector<Diagnosis>;
+
+// In the order in which they run. Each sees the command as the earlier ones repaired it.
+Diagnoses check_arch_spelling(const Command& command, const Context& context);
+Diagnoses check_flags(const Command& command, const Context& context);
+Diagnoses check_auto(const Command& command, const Context& context);
+Diagnoses check_arch_support(const Command& command, const Context& context);
+Diagnoses check_narrow(const Command& command, const Context& context);
+Diagnoses check_compat(const Command& command, const Context& context);
+Diagnoses check_host_compiler(const Command& command, const Context& context);
+Diagnoses check_native(const Command& command, const Context& context);
+Diagnoses check_driver(const Command& command, const Context& context);
+Diagnoses check_coverage(const Command& command, const Context& context);
+Diagnoses check_device_link(const Command& command, const Context& context);
+Diagnoses check_source(const Command& command, const Context& context);
+
+}  // namespace safe_nvcc

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "safe_nvcc/checks/check.hpp"
+
+namespace safe_nvcc {
+
+enum class Mode : std::uint8_t { fix, warn, strict, off };
+
+struct Policy {
+  Mode mode = Mode::fix;
+  Strings ignored{};      ///< Finding codes, with their repairs.
+  bool additions = true;  ///< Whether a command that nvcc accepts may be added to.
+};
+
+/// What to run, and what to say.
+struct Plan {
+  Command command;
+  Findings findings;
+  bool refuses = false;        ///< nvcc must not run.
+  bool has_additions = false;  ///< If the command fails, plan again without additions.
+};
+
+/// Runs every check, and makes the repairs that the policy allows.
+Plan make_plan(const Command& command, const Context& context, const Policy& policy);
+
+}  // namespace safe_nvcc

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace safe_nvcc::os {
+
+using Path = std::filesystem::path;
+
+/// The bytes of a regular file. Nothing if it cannot be read, is over `limit`, or is anything else:
+/// reading a pipe would use it up.
+std::optional<std::string> read_file(const Path& path, std::size_t limit);
+
+/// Makes the folder if need be. Readers see the old text or the new one, never a mix.
+bool replace_file(const Path& path, std::string_view text);
+
+/// Appends `text` whole, even when many processes do so at once.
+bool append_to_file(const Path& path, std::string_view text);
+
+/// A text that changes whenever the file is replaced or modified. Empty if there is no such file.
+std::string file_identity(const Path& path);
+
+bool is_executable_file(const Path& path);
+
+/// With symbolic links resolved; nothing if it does not exist.
+std::optional<Path> real_path(const Path& path);
+
+/// Sorted. Empty if the folder cannot be read.
+std::vector<Path> list_folder(const Path& folder);
+
+/// How long ago it was written.
+std::optional<std::chrono::seconds> file_age(const Path& path);
+
+/// Whether another user, other than root, owns the file, and anyone may write to its folder.
+bool is_planted(const Path& path);
+
+/// Closes a file descriptor when it goes.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept;
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  [[nodiscard]] int number() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+  /// Writes all of it.
+  bool write(std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)
+  /// The next bytes that are ready, in `buffer`. Empty at the end, or on an error.
+  std::string_view read(std::string& buffer) const;
+
+ private:
+  int number_;
+};
+
+/// Waits up to `patience` for an exclusive lock, which lasts as long as the result. Goes on
+/// without it if the file cannot be made.
+Descriptor lock_file(const Path& path, std::chrono::milliseconds patience);
+
+/// A private folder that is removed with its contents. Throws if it cannot be made.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+}  // namespace safe_nvcc::os

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "safe_nvcc/cuda/toolkit.hpp"
+#include "safe_nvcc/os/files.hpp"
+#include "safe_nvcc/probe/cache.hpp"
+
+namespace safe_nvcc {
+
+/// Set while we ask a candidate for its version. A safe-nvcc that sees it prints `wrapper_answer`
+/// and stops, which unmasks copies of ourselves and scripts that lead back to one.
+inline constexpr const char* probing_variable = "SAFE_NVCC_PROBING";
+inline constexpr const char* wrapper_answer = "this is safe-nvcc, not nvcc\n";
+
+/// A program that is not safe-nvcc and stands where an nvcc should.
+struct FoundNvcc {
+  os::Path path;                             ///< With symbolic links resolved.
+  std::string found_by;                      ///< "PATH", "CUDA_HOME", "CUDA_PATH", "a usual folder", "toolkit".
+  std::optional<Installation> installation;  ///< Absent if it does not tell a version.
+  std::optional<os::Path> cache_in_front{};  ///< A ccache or sccache that posed as nvcc earlier on PATH.
+};
+
+/// The nvcc at `path`, or in the toolkit folder `path`.
+std::optional<FoundNvcc> find_nvcc_at(const os::Path& path, const Cache& cache);
+
+/// The next nvcc on PATH, then CUDA_HOME, CUDA_PATH and the usual folders.
+std::optional<FoundNvcc> find_default_nvcc(const Cache& cache);
+
+/// Every one in those places, and in the folders beside the toolkit of `near`, each once.
+std::vector<FoundNvcc> find_all_nvccs(const Cache& cache, const std::optional<os::Path>& near);
+
+}  // namespace safe_nvcc

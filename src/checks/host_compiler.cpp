@@ -1,0 +1,9 @@
+#include "safe_nvcc/checks/check.hpp"
+
+namespace safe_nvcc {
+
+Diagnoses check_host_compiler(const Command& /*command*/, const Context& /*context*/) {
+  return {};
+}
+
+}  // namespace safe_nvcc

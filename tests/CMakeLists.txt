@@ -1,0 +1,31 @@
+find_package(Catch2 QUIET)
+if(NOT Catch2_FOUND)
+  message(STATUS "Catch2 was not found, so the tests are not built")
+  return()
+endif()
+
+# Tests spend far longer being compiled than being run.
+add_compile_options(-O0)
+add_subdirectory(stand_ins)
+add_subdirectory(fuzz)
+
+add_executable(unit_tests)
+safe_nvcc_add_folders(unit_tests unit unit/support unit/cuda unit/rules unit/cmdline unit/source unit/binary
+  unit/checks unit/os unit/probe unit/smoke unit/report unit/app)
+target_include_directories(unit_tests PRIVATE unit)
+target_link_libraries(unit_tests PRIVATE safe_nvcc_core)
+if(Catch2_VERSION VERSION_LESS 3)
+  target_sources(unit_tests PRIVATE catch2_main.cpp)
+  target_link_libraries(unit_tests PRIVATE Catch2::Catch2)
+else()
+  target_link_libraries(unit_tests PRIVATE Catch2::Catch2WithMain)
+endif()
+add_test(NAME unit COMMAND unit_tests)
+
+find_program(PYTEST NAMES pytest pytest-3)
+if(PYTEST)
+  add_test(NAME end_to_end COMMAND "${PYTEST}" -q -n auto WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(end_to_end PROPERTIES ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 3600)
+else()
+  message(STATUS "pytest was not found, so the end-to-end tests are skipped")
+endif()
