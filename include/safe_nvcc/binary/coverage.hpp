@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "safe_nvcc/binary/gpu_file.hpp"
+#include "safe_nvcc/rules/compatibility.hpp"
+
+// Where a built file runs: `judge`, applied to each of its fat binaries.
+namespace safe_nvcc {
+
+/// What the driver does with one fat binary, by its headers alone.
+Verdict judge(const Rules& rules, const FatBinary& fat_binary, Capability gpu,
+              const std::optional<Driver>& driver);
+
+enum class Outcome : std::uint8_t { native, jit, partial, fails, unknown };
+
+std::string to_string(Outcome outcome);
+
+/// Why kernels would not run.
+enum class Obstacle : std::uint8_t {
+  no_image,
+  dropped,  ///< The device link left them out.
+  ptx_too_new,
+  runtime_too_new,  ///< The driver is from before the toolkit's major release.
+  packing_too_new,  ///< The driver cannot unpack the image.
+};
+
+/// The CUDA runtime's error code for it, if that is known.
+std::optional<int> error_code(Obstacle obstacle);
+
+/// Kernels of one fat binary that would not run.
+struct Gap {
+  const FatBinary* fat_binary = nullptr;
+  Obstacle obstacle = Obstacle::no_image;
+  Strings kernels;  ///< Mangled.
+};
+
+struct Coverage {
+  Outcome outcome = Outcome::unknown;
+  std::optional<Obstacle> obstacle;  ///< For `partial` and `fails`: the one to deal with first.
+  std::vector<Gap> gaps;
+  std::size_t served = 0;  ///< Fat binaries that run, less those found to have no kernels.
+  /// Fat binaries that would not run, and were not opened to see if they have kernels: the
+  /// outcome was settled without them.
+  std::size_t unopened = 0;
+  std::size_t undecided = 0;  ///< Fat binaries that only LTO code, or code of an unknown kind, could serve.
+  std::uint64_t bytes = 0;    ///< The stored size of the images that the driver picks.
+  std::optional<DriverVersion> oldest_driver;  ///< That runs all the code there is for this GPU.
+};
+
+enum class Depth : std::uint8_t {
+  quick,       ///< Opens all of a small file, and of a large one what the outcome needs.
+  exhaustive,  ///< Names every gap.
+};
+
+/// One for each GPU, in order. They point into `file`. A file with no kernels is `unknown`.
+std::vector<Coverage> judge_file(const Rules& rules, const GpuFile& file, const std::vector<Capability>& gpus,
+                                 const std::optional<Driver>& driver, Depth depth = Depth::quick);
+
+}  // namespace safe_nvcc
