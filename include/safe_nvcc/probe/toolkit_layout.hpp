@@ -8,9 +8,11 @@ namespace safe_nvcc {
 
 /// Where a toolkit keeps its parts. NVIDIA's, Debian's and conda's layouts differ.
 struct ToolkitLayout {
-  os::Path root;                    ///< Above the `bin` that holds nvcc.
-  std::optional<os::Path> include;  ///< Holds cuda_runtime.h.
+  os::Path root;                      ///< Above the `bin` that holds nvcc.
+  std::optional<os::Path> include;    ///< Holds cuda_runtime.h.
   std::optional<os::Path> libraries;  ///< Holds libcudart.
+  os::Path nvcc{};                    ///< Behind symbolic links, and scripts that only start it.
+  bool nvcc_is_script = false;        ///< It does more than that, so it may add options of its own.
 };
 
 /// Looks through a script that only starts the real nvcc, as Debian's does.
