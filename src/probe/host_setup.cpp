@@ -1,9 +1,186 @@
 #include "safe_nvcc/probe/host_setup.hpp"
 
-namespace safe_nvcc {
+#include <memory>
+#include <system_error>
 
-HostSetup probe_host_setup(const Command& /*command*/, const Toolkit& /*toolkit*/, const Cache& /*cache*/) {
-  return {};
+#include "safe_nvcc/os/environment.hpp"
+#include "safe_nvcc/os/process.hpp"
+#include "safe_nvcc/probe/host_compilers.hpp"
+#include "safe_nvcc/probe/toolkit_layout.hpp"
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+constexpr std::size_t largest_host_config = std::size_t{1024} * 1024;
+constexpr std::chrono::seconds nvcc_trial_limit{30};
+
+std::string pack_limits(const CompilerLimits& limits) {
+  const auto pack = [](const std::optional<CompilerVersion>& version) {
+    return version ? cat(*version) : "-";
+  };
+  std::string text;
+  for (const auto& [family, range] : limits) {
+    text += cat(family, ' ', pack(range.oldest), ' ', pack(range.newest), ';');
+  }
+  return text;
+}
+
+CompilerLimits unpack_limits(std::string_view text) {
+  CompilerLimits limits;
+  for (const std::string_view entry : split(text, ";")) {
+    const auto words = split(entry, " ");
+    if (const auto family = words.size() == 3 ? parse_compiler_family(words[0]) : std::nullopt) {
+      limits[*family] = {CompilerVersion::parse(words[1]), CompilerVersion::parse(words[2])};
+    }
+  }
+  return limits;
+}
+
+/// The toolkit that a command runs, and the questions that only its nvcc can answer.
+class HostProbe {
+ public:
+  HostProbe(const Toolkit& toolkit, const Cache& cache)
+      : nvcc_(toolkit.nvcc.value_or("")), layout_(find_layout(nvcc_)), cache_(cache) {
+    for (const char* name : {"crt/host_config.h", "host_config.h"}) {
+      if (layout_.include && header_identity_.empty()) {
+        header_ = *layout_.include / name;
+        header_identity_ = os::file_identity(header_);
+      }
+    }
+  }
+
+  [[nodiscard]] const ToolkitLayout& layout() const { return layout_; }
+
+  /// A script with no toolkit in sight may do anything with a command.
+  [[nodiscard]] bool is_opaque() const { return layout_.nvcc_is_script && header_identity_.empty(); }
+
+  /// Every layout's nvcc.profile puts nvcc's own folder in front of PATH. Debian keeps a gcc there.
+  [[nodiscard]] std::optional<os::Path> locate(const std::string& program) const {
+    const os::Path beside = layout_.nvcc.parent_path() / program;
+    return !contains(program, "/") && os::is_executable_file(beside) ? beside : os::find_program(program);
+  }
+
+  /// One cache entry holds both the compiler and the header's limits: every compile reads it.
+  [[nodiscard]] HostSetup::Facts facts(const std::string& program,
+                                       const std::optional<os::Path>& file) const {
+    const std::string answer = cache_.find_or_make("host", key_for(file), [&] {
+      const auto limits = read_host_config(os::read_file(header_, largest_host_config).value_or(""));
+      return Cache::Entry{cat(file ? ask_compiler(*file) : "", '\n', pack_limits(limits)),
+                          file ? answer_lifetime(*file) : std::nullopt};
+    });
+    const auto lines = split_exactly(answer, '\n');
+    return {unpack_compiler(lines.front(), program), unpack_limits(lines.back())};
+  }
+
+  [[nodiscard]] bool fails(const std::optional<std::string>& ccbin,
+                           const std::optional<os::Path>& file) const {
+    return ask({"-M"}, ccbin, file) == "fails";
+  }
+
+  [[nodiscard]] bool takes(Strings options, const std::optional<std::string>& ccbin) const {
+    extend(options, {"--dryrun", "-E"});
+    return ask(options, ccbin, std::nullopt) == "lists its steps";
+  }
+
+ private:
+  [[nodiscard]] std::string key_for(const std::optional<os::Path>& file) const {
+    return cat(header_.string(), '\n', header_identity_, '\n', file ? compiler_identity(*file) : "");
+  }
+
+  /// Tries nvcc on an empty source. The answer rests on much that we cannot watch, so it is brief.
+  [[nodiscard]] std::string ask(Strings arguments, const std::optional<std::string>& ccbin,
+                                const std::optional<os::Path>& compiler) const {
+    if (ccbin) {
+      extend(arguments, {"-ccbin", *ccbin});
+    }
+    extend(arguments, {"-x", "cu", "/dev/null"});
+    const std::string key =
+        cat(nvcc_.string(), '\n', os::file_identity(nvcc_), '\n', key_for(compiler), '\n',
+            os::variable("PATH").value_or(""), '\n', os::file_identity(layout_.nvcc.string() + ".profile"),
+            '\n', os::file_identity(layout_.nvcc.parent_path()), '\n', join(arguments, "\n"));
+    return cache_.find_or_make("trial", key, [&] {
+      const os::Captured trial = os::capture({nvcc_,
+                                              arguments,
+                                              {{"NVCC_PREPEND_FLAGS", std::nullopt},
+                                               {"NVCC_APPEND_FLAGS", std::nullopt},
+                                               {"NVCC_CCBIN", std::nullopt}}},
+                                             nvcc_trial_limit);
+      const bool failed = trial.ending.status != 0 && trial.ending.signal == 0 && !trial.ending.timed_out;
+      const bool listed = trial.ending.succeeded() && contains(trial.output, "#$ ");
+      return Cache::Entry{failed ? "fails" : listed ? "lists its steps" : "passes", indirect_answer_lifetime};
+    });
+  }
+
+  os::Path nvcc_;
+  ToolkitLayout layout_;
+  const Cache& cache_;
+  os::Path header_;
+  std::string header_identity_;
+};
+
+/// Given a folder, nvcc runs the gcc in it.
+std::string program_for_ccbin(const std::string& ccbin) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(ccbin, ignored) ? (os::Path(ccbin) / "gcc").string() : ccbin;
+}
+
+/// Whether the command makes nvcc use another profile, or another toolkit's headers and so its checks.
+bool leaves_the_toolkit(const Command& command, const ToolkitLayout& layout) {
+  const auto holds_other_runtime = [&](const std::string& folder) {
+    const auto header = os::real_path(os::Path(folder) / "cuda_runtime.h");
+    return header && !(layout.include && header == os::real_path(*layout.include / "cuda_runtime.h"));
+  };
+  return command.has("dont-use-profile") || any_is(command.list_values("include-path"), holds_other_runtime);
+}
+
+Strings find_package_systems(const ToolkitLayout& layout) {
+  Strings systems;
+  const std::string release = os::read_file("/etc/os-release", largest_host_config).value_or("");
+  for (const std::string_view key : {"ID=", "ID_LIKE="}) {
+    for (std::string_view line : split(release, "\n")) {
+      if (consume(line, key)) {
+        extend(systems, map_each(split(line, "\"' \r"), [](std::string_view id) { return std::string(id); }));
+      }
+    }
+  }
+  if (!os::file_identity(layout.root / "conda-meta").empty()) {
+    systems.emplace_back("conda");
+  }
+  return systems;
+}
+
+}  // namespace
+
+HostSetup probe_host_setup(const Command& command, const Toolkit& toolkit, const Cache& cache) {
+  const auto probe = std::make_shared<const HostProbe>(toolkit, cache);
+  const std::optional<std::string>& variable = command.invocation.ccbin;
+  std::optional<std::string> ccbin = command.last_value("compiler-bindir");
+  if (!ccbin && variable && toolkit.behaves("reads-ccbin-variable")) {
+    ccbin = variable;
+  }
+
+  HostSetup host;
+  host.named = ccbin.has_value();
+  host.program = ccbin ? program_for_ccbin(*ccbin) : "gcc";
+  const auto file = host.program.empty() ? std::nullopt : probe->locate(host.program);
+  host.missing = !file;
+  host.facts =
+      Lazy<HostSetup::Facts>([probe, file, program = host.program] { return probe->facts(program, file); });
+  host.nvcc_fails = Lazy<bool>([probe, file, ccbin, &command] {
+    if (probe->is_opaque()) {
+      return ccbin && !file;
+    }
+    return (!file || !leaves_the_toolkit(command, probe->layout())) && probe->fails(ccbin, file);
+  });
+  host.installed = Lazy<std::vector<HostCompiler>>([&cache] { return find_host_compilers(cache); });
+  host.ignored_ccbin = Lazy<std::optional<HostCompiler>>([probe, ccbin, variable] {
+    const auto named = ccbin || !variable ? std::nullopt : probe->locate(program_for_ccbin(*variable));
+    return named ? probe->facts(*variable, named).compiler : std::nullopt;
+  });
+  host.package_systems = Lazy<Strings>([probe] { return find_package_systems(probe->layout()); });
+  host.nvcc_takes = [probe, ccbin](const Strings& options) { return probe->takes(options, ccbin); };
+  return host;
 }
 
 }  // namespace safe_nvcc

@@ -1,0 +1,110 @@
+#include "safe_nvcc/probe/host_compilers.hpp"
+
+#include "safe_nvcc/os/environment.hpp"
+#include "safe_nvcc/os/process.hpp"
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+constexpr std::chrono::seconds compiler_time_limit{10};
+constexpr std::size_t largest_compiler_script = std::size_t{64} * 1024;
+
+/// g++, g++-11, g++11, clang++-14, Fedora's cuda-g++ and conda's x86_64-conda-linux-gnu-g++.
+/// Any other prefix marks a cross compiler.
+bool names_native_compiler(std::string_view name) {
+  if (const std::size_t conda = name.find("-conda-linux-gnu-"); conda != std::string_view::npos) {
+    name.remove_prefix(name.find("gnu-", conda) + 4);
+  }
+  consume(name, "cuda-");
+  return (consume(name, "g++") || consume(name, "clang++")) &&
+         name.find_first_not_of("-.0123456789") == std::string_view::npos;
+}
+
+std::vector<os::Path> compiler_folders() {
+  std::vector<os::Path> folders;
+  for (const os::Path& folder : os::folders_in("PATH")) {
+    if (folder.is_absolute()) {
+      add_once(folders, folder);
+    }
+  }
+  for (const os::Path& toolset : os::list_folder("/opt/rh")) {
+    add_once(folders, toolset / "root/usr/bin");
+  }
+  return folders;
+}
+
+/// One line for each compiler: its answer, a tab, and what `-ccbin` takes.
+Cache::Entry list_compilers(const std::vector<os::Path>& folders) {
+  Cache::Entry entry;
+  std::vector<os::Path> seen;
+  for (const os::Path& folder : folders) {
+    for (const os::Path& file : os::list_folder(folder)) {
+      const std::string name = file.filename().string();
+      if (!names_native_compiler(name) || !os::is_executable_file(file)) {
+        continue;
+      }
+      // The links to a launcher such as ccache differ in name alone.
+      const os::Path real = os::real_path(file).value_or(file);
+      const auto lifetime = answer_lifetime(file);
+      const os::Path identity = lifetime ? real / name : real;
+      if (holds(seen, identity)) {
+        continue;
+      }
+      seen.push_back(identity);
+      entry.lifetime = lifetime ? lifetime : entry.lifetime;
+      // nvcc looks in its own folder first, where a bare "g++" may mean another compiler.
+      const bool name_will_do = name != "g++" && os::find_program(name) == file;
+      entry.value += cat(ask_compiler(file), '\t', name_will_do ? name : file.string(), '\n');
+    }
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::string ask_compiler(const os::Path& compiler) {
+  const os::Captured run =
+      os::capture({compiler, {"-E", "-dM", "-x", "c++", "/dev/null"}}, compiler_time_limit);
+  const auto found = run.ending.succeeded() ? identify_compiler(run.output, "") : std::nullopt;
+  return found ? to_string(*found) : "";
+}
+
+std::optional<HostCompiler> unpack_compiler(std::string_view answer, std::string_view ccbin) {
+  const auto words = split_exactly(answer, ' ');
+  const auto family = parse_compiler_family(words.front());
+  const auto version = CompilerVersion::parse(words.back());
+  return family && version ? std::optional(HostCompiler{std::string(ccbin), *family, *version})
+                           : std::nullopt;
+}
+
+std::string compiler_identity(const os::Path& compiler) {
+  return cat(compiler.string(), '\n', os::file_identity(compiler), '\n', os::variable("PATH").value_or(""));
+}
+
+std::optional<std::chrono::seconds> answer_lifetime(const os::Path& compiler) {
+  const std::string name = os::real_path(compiler).value_or(compiler).filename().string();
+  const bool is_script = os::read_file(compiler, largest_compiler_script).value_or("").starts_with("#!");
+  const bool is_direct =
+      !is_script && (contains(name, "gcc") || contains(name, "g++") || contains(name, "clang"));
+  return is_direct ? std::nullopt : std::optional(indirect_answer_lifetime);
+}
+
+std::vector<HostCompiler> find_host_compilers(const Cache& cache) {
+  const std::vector<os::Path> folders = compiler_folders();
+  std::string key;
+  for (const os::Path& folder : folders) {
+    key += cat(folder.string(), '\n', os::file_identity(folder), '\n');
+  }
+  const std::string list = cache.find_or_make("compilers", key, [&] { return list_compilers(folders); });
+  std::vector<HostCompiler> compilers;
+  for (const std::string_view line : split(list, "\n")) {
+    const std::size_t tab = line.find('\t');
+    if (auto compiler = unpack_compiler(line.substr(0, tab), line.substr(tab + 1))) {
+      compilers.push_back(*std::move(compiler));
+    }
+  }
+  return compilers;
+}
+
+}  // namespace safe_nvcc
