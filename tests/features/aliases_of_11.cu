@@ -1,0 +1,1 @@
+cudaTextureDesc_v2 description;

@@ -1,0 +1,1 @@
+void f(cudaDeviceProp*p){ cudaGetDeviceProperties_v2(p,0); }

@@ -1,0 +1,1 @@
+__global__ void k(unsigned long long*p){ __shared__ unsigned long long s; *p=atomicAdd(&s,1ull); }

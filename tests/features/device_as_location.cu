@@ -1,0 +1,2 @@
+void f(void*p){ cudaMemAdvise(p,4,cudaMemAdviseSetReadMostly,
+  0); }

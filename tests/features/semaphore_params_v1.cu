@@ -1,0 +1,1 @@
+cudaExternalSemaphoreWaitParams_v1 parameters;

@@ -1,0 +1,2 @@
+#include <cuda.h>
+int f(){ return CU_TARGET_COMPUTE_101; }

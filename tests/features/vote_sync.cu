@@ -1,0 +1,1 @@
+__global__ void k(int*p){ *p=__ballot_sync(~0u,*p); }
