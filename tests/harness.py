@@ -102,7 +102,7 @@ class Workspace:
         script = f"""#!/bin/sh
 case "$*" in
   --version) echo "Cuda compilation tools, release {version}, V{version}.1"; exit ;;
-  --help) exit ;;
+  --help | --list-gpu-code) exit ;;
 esac
 {{ printf '%s\\037' "$@"; echo; }} >>'{self.path}/calls'
 {body}

@@ -44,7 +44,8 @@ class Session {
   /// Findings about the settings and the probes so far, each returned once.
   [[nodiscard]] Findings take_findings() const;
   /// Drops the ignored ones, prints the rest to stderr in the chosen format, and logs them.
-  void report(const Findings& findings) const;
+  /// `subject` is the file being built, if there is one.
+  void report(const Findings& findings, const std::string& subject = "") const;
 
  private:
   [[nodiscard]] std::optional<FoundNvcc> find_nvcc() const;

@@ -51,7 +51,8 @@ struct Settings {
   Findings findings;  ///< About the settings themselves.
 };
 
-/// Flags, then the environment, then the nearest safe-nvcc.toml. Throws UsageError.
-Settings load_settings(GivenSettings flags);
+/// Flags, then the environment, then the nearest safe-nvcc.toml, then the record of the shim that
+/// we were started through, whose toolkit yields to a flag alone. Throws UsageError.
+Settings load_settings(GivenSettings flags, const std::optional<os::Path>& shim_record = std::nullopt);
 
 }  // namespace safe_nvcc

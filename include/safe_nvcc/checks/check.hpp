@@ -14,6 +14,7 @@
 #include "safe_nvcc/cuda/machine.hpp"
 #include "safe_nvcc/rules/rules.hpp"
 #include "safe_nvcc/support/lazy.hpp"
+#include "safe_nvcc/support/lists.hpp"
 
 namespace safe_nvcc {
 
@@ -28,6 +29,9 @@ struct Context {
   bool narrow = false;
   bool compat = false;
   bool thorough = false;  ///< For `check`: also report what nvcc itself would reject.
+  Strings ignored{};      ///< Findings are dropped elsewhere; this is for a check with a second-best repair.
+
+  [[nodiscard]] bool ignores(std::string_view code) const { return holds(ignored, code); }
 };
 
 struct Repair {
@@ -53,10 +57,15 @@ struct Diagnosis {
 using Diagnoses = std::vector<Diagnosis>;
 
 // In the order in which they run. Each sees the command as the earlier ones repaired it.
+Diagnoses check_arch_option_names(const Command& command, const Context& context);
 Diagnoses check_arch_spelling(const Command& command, const Context& context);
 Diagnoses check_flags(const Command& command, const Context& context);
 Diagnoses check_auto(const Command& command, const Context& context);
-Diagnoses check_arch_support(const Command& command, const Context& context);
+Diagnoses check_arch_renamed(const Command& command, const Context& context);
+Diagnoses check_arch_unknown(const Command& command, const Context& context);
+Diagnoses check_arch_too_new(const Command& command, const Context& context);
+Diagnoses check_arch_removed(const Command& command, const Context& context);
+Diagnoses check_arch_overridden(const Command& command, const Context& context);
 Diagnoses check_narrow(const Command& command, const Context& context);
 Diagnoses check_compat(const Command& command, const Context& context);
 Diagnoses check_host_compiler(const Command& command, const Context& context);

@@ -13,6 +13,8 @@ struct Policy {
   Mode mode = Mode::fix;
   Strings ignored{};      ///< Finding codes, with their repairs.
   bool additions = true;  ///< Whether a command that nvcc accepts may be added to.
+  /// The items that a build system's probe is asking nvcc about. They are never repaired.
+  std::function<bool(const Item&)> is_under_test{};
 };
 
 /// What to run, and what to say.
@@ -20,6 +22,7 @@ struct Plan {
   Command command;
   Findings findings;
   bool refuses = false;        ///< nvcc must not run.
+  bool used_auto = false;
   bool has_additions = false;  ///< If the command fails, plan again without additions.
 };
 

@@ -29,17 +29,25 @@ struct ArchRequest {
   std::vector<Image> codes;
 };
 
+/// Whether the value of an arch option names `auto` and nothing else.
+bool means_auto(std::string_view value);
+
 /// In the order in which nvcc takes them: `-arch` first.
 std::vector<ArchRequest> arch_requests(const Command& command);
 
+/// Machine code for `arch`, from its own virtual arch.
+Gencode sass_gencode(Arch arch, const Toolkit& toolkit);
+Gencode ptx_gencode(Arch arch);
+
 /// What a well-formed request stands for. `local_gpus` is looked at for `native` alone.
-std::vector<Gencode> expand(const ArchRequest& request, const Job& job, const Machine& machine);
+std::vector<Gencode> expand(const ArchRequest& request, const Machine& machine);
 
 /// All that the arch flags ask for, or the toolkit's default if there are none. Nothing if nvcc
-/// would not take their spelling or their archs.
+/// would not take their spelling or their archs. `-dlto` and the phase are not applied.
 std::optional<std::vector<Gencode>> gencodes_of(const Command& command, const Machine& machine);
 
-/// The images that the command builds, sorted, each once. Empty if it builds no GPU code.
+/// The images that the command builds, sorted, each once. A step that compiles nothing, such as
+/// `-E` or a link, lists what its flags ask for.
 std::vector<Image> images_of(const Command& command, const Machine& machine);
 
 /// One `-gencode` for each image: the form that needs no quoting in any toolkit or file.

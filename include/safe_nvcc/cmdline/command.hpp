@@ -41,7 +41,7 @@ struct Item {
 
 /// Where nvcc stops, earliest first.
 enum class Phase : std::uint8_t {
-  query,  ///< `--version`, `--help` and the like, or no input: nothing is built.
+  query,  ///< `--version`, `--help` and the like: nothing is built.
   dependencies,
   preprocess,
   cuda,
@@ -68,6 +68,10 @@ struct Job {
   bool dry_run = false;
   bool forwards_unknown = false;
 
+  [[nodiscard]] bool has_inputs() const { return !cuda_sources.empty() || !other_inputs.empty(); }
+  /// `check` may be given flags alone; they are judged as those of a compile.
+  [[nodiscard]] bool compiles_cuda() const { return !cuda_sources.empty() || other_inputs.empty(); }
+
   /// Whether nvcc takes only one arch here.
   [[nodiscard]] bool allows_one_arch() const {
     return phase == Phase::ptx || phase == Phase::lto_ir || phase == Phase::cubin;
@@ -90,7 +94,7 @@ struct Command {
   [[nodiscard]] std::optional<std::size_t> find_last(std::string_view name) const;
   [[nodiscard]] bool has(std::string_view name) const { return find_last(name).has_value(); }
   [[nodiscard]] std::optional<std::string> last_value(std::string_view name) const;
-  /// All the items of a list option, such as "include-path", without the quotes that group them.
+  /// All the items of a list option, such as "include-path", as nvcc splits them.
   [[nodiscard]] Strings list_values(std::string_view name) const;
 };
 

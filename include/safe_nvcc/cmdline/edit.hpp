@@ -22,4 +22,8 @@ Invocation apply_edit(const Command& command, const Edit& edit);
 /// The same command with the flags variables moved into the arguments, where a cache can see them.
 Invocation without_flags_variables(const Command& command);
 
+/// The same command with as much as possible in options files, for one too long for the system.
+/// `save` stores a file's text and returns its path.
+Invocation through_options_files(const Command& command, const std::function<std::string(const std::string&)>& save);
+
 }  // namespace safe_nvcc

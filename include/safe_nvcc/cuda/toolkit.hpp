@@ -56,6 +56,8 @@ struct Toolkit {
   [[nodiscard]] Arch oldest_arch() const { return archs.front(); }
   /// The newest plain virtual arch that is not above `limit`.
   [[nodiscard]] std::optional<Arch> newest_virtual_arch_up_to(Capability limit) const;
+  /// The arch itself, unless it has no `compute_` name.
+  [[nodiscard]] Arch virtual_arch_of(Arch arch) const;
   /// What `-arch=all` builds machine code for.
   [[nodiscard]] std::vector<Arch> plain_archs() const;
   /// What `-arch=all-major` builds machine code for.

@@ -26,6 +26,7 @@ bool append_to_file(const Path& path, std::string_view text);
 std::string file_identity(const Path& path);
 
 bool is_executable_file(const Path& path);
+bool is_script(const Path& path);
 
 /// With symbolic links resolved; nothing if it does not exist.
 std::optional<Path> real_path(const Path& path);
@@ -39,6 +40,8 @@ std::optional<std::chrono::seconds> file_age(const Path& path);
 /// Whether another user, other than root, owns the file, and anyone may write to its folder.
 bool is_planted(const Path& path);
 
+bool write_all(int descriptor, std::string_view bytes);
+
 /// Closes a file descriptor when it goes.
 class Descriptor {
  public:
@@ -51,7 +54,7 @@ class Descriptor {
   explicit operator bool() const { return number_ >= 0; }
 
   /// Writes all of it.
-  bool write(std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)
+  bool write(std::string_view bytes) const;
   /// The next bytes that are ready, in `buffer`. Empty at the end, or on an error.
   std::string_view read(std::string& buffer) const;
 

@@ -23,6 +23,7 @@ struct Ending {
   int status = 0;
   int signal = 0;  ///< What killed it, or 0.
   bool timed_out = false;
+  bool interrupted = false;  ///< It was told to stop, however it then ended.
 
   [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0 && !timed_out; }
 };

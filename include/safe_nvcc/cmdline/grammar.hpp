@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "safe_nvcc/cuda/toolkit.hpp"
+
+namespace safe_nvcc {
+
+/// Tells which option a word is.
+class Grammar {
+ public:
+  /// `options` must outlive it.
+  explicit Grammar(const std::vector<OptionSpec>& options);
+
+  struct Match {
+    const OptionSpec* option = nullptr;     ///< Null if the word is no known option.
+    std::optional<std::string_view> value;  ///< If the word holds it.
+
+    /// Whether `next` is this option's value.
+    [[nodiscard]] bool takes(std::string_view next) const;
+  };
+
+  [[nodiscard]] Match match(std::string_view word) const;
+
+ private:
+  using Names = std::unordered_map<std::string_view, const OptionSpec*>;
+
+  Names long_names_;
+  Names short_names_;
+};
+
+}  // namespace safe_nvcc

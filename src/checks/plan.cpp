@@ -1,0 +1,90 @@
+#include "safe_nvcc/checks/plan.hpp"
+
+#include <array>
+
+#include "safe_nvcc/cmdline/arch_flags.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+using CheckFunction = Diagnoses (*)(const Command&, const Context&);
+
+constexpr std::array all_checks{
+    check_arch_option_names, check_arch_spelling, check_flags,        check_auto,
+    check_arch_renamed,      check_arch_unknown,  check_arch_too_new, check_arch_removed,
+    check_arch_overridden,   check_narrow,        check_compat,       check_host_compiler,
+    check_native,            check_driver,        check_coverage,     check_device_link,
+    check_source,
+};
+
+class Planner {
+ public:
+  Planner(const Command& command, Context context, const Policy& policy)
+      : plan_{command, {}}, context_(std::move(context)), policy_(policy) {
+    context_.ignored = policy.ignored;
+  }
+
+  void run(CheckFunction check) {
+    Edit edit;
+    for (Diagnosis& diagnosis : check(plan_.command, context_)) {
+      const bool ignored = diagnosis.finding && context_.ignores(diagnosis.finding->code);
+      if (diagnosis.repair && allows(*diagnosis.repair, ignored)) {
+        const Repair& repair = *diagnosis.repair;
+        edit.merge(repair.edit);
+        plan_.has_additions = plan_.has_additions || repair.kind == Repair::Kind::addition;
+        plan_.used_auto = plan_.used_auto || check == check_auto;
+        if (diagnosis.finding && !repair.done.empty()) {
+          diagnosis.finding->message += "; " + repair.done;
+        }
+      }
+      if (diagnosis.finding && !ignored) {
+        plan_.findings.push_back(*std::move(diagnosis.finding));
+        plan_.refuses = plan_.refuses || (diagnosis.refuses && policy_.mode == Mode::fix && !policy_.is_under_test);
+      }
+    }
+    if (!edit.empty()) {
+      plan_.command = parse_command(apply_edit(plan_.command, edit), context_.machine.toolkit, context_.read_file);
+    }
+  }
+
+  Plan finish() && {
+    plan_.refuses = plan_.refuses || (policy_.mode == Mode::strict && any_at_least(plan_.findings, Severity::warning));
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] bool allows(const Repair& repair, bool ignored) const {
+    if (repair.kind == Repair::Kind::requested) {
+      return true;
+    }
+    const bool answers_for_nvcc = policy_.is_under_test && any_is(repair.edit.replace, [&](const auto& replacement) {
+      return policy_.is_under_test(plan_.command.items[replacement.first]);
+    });
+    return policy_.mode == Mode::fix && !ignored && !answers_for_nvcc &&
+           (repair.kind == Repair::Kind::cure || policy_.additions);
+  }
+
+  Plan plan_;
+  Context context_;
+  const Policy& policy_;
+};
+
+}  // namespace
+
+Plan make_plan(const Command& command, const Context& context, const Policy& policy) {
+  Planner planner(command, context, policy);
+  if (policy.mode == Mode::off) {
+    return std::move(planner).finish();
+  }
+  if (!command.complete || command.job.phase == Phase::query) {
+    // Nothing can be concluded, but nvcc must never be left with an `auto`.
+    planner.run(check_auto);
+    return std::move(planner).finish();
+  }
+  for (const CheckFunction check : all_checks) {
+    planner.run(check);
+  }
+  return std::move(planner).finish();
+}
+
+}  // namespace safe_nvcc

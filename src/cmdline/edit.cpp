@@ -1,0 +1,113 @@
+#include "safe_nvcc/cmdline/edit.hpp"
+
+#include <utility>
+
+#include "safe_nvcc/cmdline/tokenize.hpp"
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+/// For each item, whether it or something in its options file is edited.
+std::vector<bool> touched_items(const Command& command, const Edit& edit) {
+  std::vector<bool> touched(command.items.size());
+  for (const auto& replacement : edit.replace) {
+    for (std::optional at = replacement.first; at && !touched.at(*at); at = command.items[*at].parent) {
+      touched[*at] = true;
+    }
+  }
+  return touched;
+}
+
+/// `moved` are the flags variables that join the arguments.
+Invocation render_edit(const Command& command, const Edit& edit, std::vector<Origin> moved) {
+  const std::vector<bool> touched = touched_items(command, edit);
+  for (std::size_t i = 0; i < command.items.size(); ++i) {
+    const Item& item = command.items[i];
+    // -E takes __CUDA_ARCH__ from the first -gencode, so ours must not get in front of the variable's.
+    const bool outranks_addition = !edit.append.empty() && item.origin == Origin::append_flags && item.name == "generate-code";
+    if (touched[i] || outranks_addition) {
+      add_once(moved, item.origin);
+    }
+  }
+  const auto is_moved = [&](Origin origin) {
+    return origin == Origin::arguments || command.straddles || holds(moved, origin);
+  };
+
+  Invocation result = command.invocation;
+  result.arguments.clear();
+  for (std::size_t i = 0; i < command.items.size(); ++i) {
+    const Item& item = command.items[i];
+    if (!is_moved(item.origin) || (item.parent && !touched[*item.parent])) {
+      continue;
+    }
+    if (item.origin != Origin::arguments) {
+      (item.origin == Origin::prepend_flags ? result.prepend_flags : result.append_flags).reset();
+    }
+    if (const auto replacement = edit.replace.find(i); replacement != edit.replace.end()) {
+      extend(result.arguments, replacement->second);
+    } else if (!touched[i]) {
+      extend(result.arguments, item.words);
+    }
+  }
+  if (command.straddles) {
+    result.prepend_flags = result.append_flags = std::nullopt;
+  }
+  extend(result.arguments, edit.append);
+  return result;
+}
+
+std::optional<std::string> options_file_line(const Item& item) {
+  std::string line;
+  for (const std::string& word : item.words) {
+    const auto spelt = spell_for_options_file(word);
+    if (!spelt || item.name == "options-file") {
+      return std::nullopt;
+    }
+    line += *spelt + '\n';
+  }
+  return line;
+}
+
+}  // namespace
+
+void Edit::merge(const Edit& other) {
+  replace.insert(other.replace.begin(), other.replace.end());
+  extend(append, other.append);
+}
+
+Invocation apply_edit(const Command& command, const Edit& edit) {
+  return edit.empty() ? command.invocation : render_edit(command, edit, {});
+}
+
+Invocation without_flags_variables(const Command& command) {
+  return command.complete ? render_edit(command, {}, {Origin::prepend_flags, Origin::append_flags})
+                          : command.invocation;
+}
+
+Invocation through_options_files(const Command& command, const std::function<std::string(const std::string&)>& save) {
+  Invocation result = command.invocation;
+  result.prepend_flags = result.append_flags = std::nullopt;
+  result.arguments.clear();
+  std::string text;
+  const auto flush = [&] {
+    if (!text.empty()) {
+      extend(result.arguments, {"--options-file", cat('"', save(std::exchange(text, "")), '"')});
+    }
+  };
+  for (const Item& item : command.items) {
+    if (item.parent) {
+      continue;
+    }
+    if (const auto line = options_file_line(item)) {
+      text += *line;
+    } else {
+      flush();
+      extend(result.arguments, item.words);
+    }
+  }
+  flush();
+  return result;
+}
+
+}  // namespace safe_nvcc

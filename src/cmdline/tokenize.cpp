@@ -1,0 +1,97 @@
+#include "safe_nvcc/cmdline/tokenize.hpp"
+
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+enum class Backslash : std::uint8_t { ordinary, escapes, keeps_quote_open };
+
+struct Dialect {
+  std::string_view separators;
+  Backslash backslash = Backslash::ordinary;
+  bool brackets_group = false;
+};
+
+/// Cuts at separators outside groups, and drops empty pieces. Quotes stay; grouping brackets go.
+std::optional<Strings> split_grouped(std::string_view text, const Dialect& dialect) {
+  Strings words(1);
+  bool quoted = false;
+  bool bracketed = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\' && dialect.backslash == Backslash::escapes) {
+      if (++i == text.size()) {
+        return std::nullopt;
+      }
+      words.back() += text[i];
+    } else if (c == '"') {
+      quoted = !quoted || (dialect.backslash == Backslash::keeps_quote_open && text[i - 1] == '\\');
+      words.back() += c;
+    } else if (dialect.brackets_group && !quoted && c == (bracketed ? ']' : '[')) {
+      bracketed = !bracketed;
+    } else if (quoted || bracketed || !holds(dialect.separators, c)) {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) {
+    words.pop_back();
+  }
+  return quoted || bracketed ? std::nullopt : std::optional(std::move(words));
+}
+
+std::string without_bare_quotes(std::string_view word) {
+  std::string out;
+  for (std::size_t i = 0; i < word.size(); ++i) {
+    if (word[i] != '"' || (i > 0 && word[i - 1] == '\\')) {
+      out += word[i];
+    }
+  }
+  return out;
+}
+
+std::optional<Strings> trimmed_and_unquoted(std::optional<Strings> words) {
+  if (words) {
+    for (std::string& word : *words) {
+      word = without_bare_quotes(trim(word, " \t"));
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+std::optional<Strings> split_options_file(std::string_view text, const Toolkit& toolkit) {
+  const Dialect dialect{" \t\r\n", Backslash::escapes, toolkit.behaves("brackets-group-words")};
+  return trimmed_and_unquoted(split_grouped(text.substr(0, text.find('\0')), dialect));
+}
+
+std::optional<Strings> split_flags_variable(std::string_view text, const Toolkit& toolkit) {
+  const bool stays_open = toolkit.behaves("escaped-quote-stays-open");
+  return split_grouped(text, {" \t", stays_open ? Backslash::keeps_quote_open : Backslash::ordinary,
+                              toolkit.behaves("brackets-group-words")});
+}
+
+std::optional<Strings> split_gencode(std::string_view text) {
+  return trimmed_and_unquoted(split_grouped(text, {",", Backslash::ordinary, true}));
+}
+
+Strings split_list(std::string_view text, bool escapes) {
+  auto items = split_grouped(text, {",", escapes ? Backslash::escapes : Backslash::ordinary});
+  return (escapes ? items : trimmed_and_unquoted(items)).value_or(Strings{std::string(text)});
+}
+
+std::optional<std::string> spell_for_options_file(std::string_view word) {
+  if (word.empty() || trim(word, " \t") != word || without_bare_quotes(word) != word) {
+    return std::nullopt;
+  }
+  std::string out;
+  for (const char c : word) {
+    out += holds(std::string_view(" \t\r\n\\\"[]"), c) ? cat('\\', c) : cat(c);
+  }
+  return out;
+}
+
+}  // namespace safe_nvcc

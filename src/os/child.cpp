@@ -1,0 +1,78 @@
+#include "child.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+// Boost.Process's first interface is the one that both old and new Boost have. Unlike the second,
+// it leaves inherited descriptors open, which make's jobserver needs.
+#if __has_include(<boost/process/v1/child.hpp>)
+#define BOOST_PROCESS_USE_STD_FS
+#define BOOST_PROCESS_VERSION 1
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/extend.hpp>
+#else
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#endif
+
+namespace safe_nvcc::os {
+
+void throw_errno(const std::string& what) {
+  throw std::system_error(errno, std::generic_category(), what);
+}
+
+Channel Channel::pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw_errno("cannot make a pipe");
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void die_with_parent() {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+void change_environment(const Program& program) {
+  for (const auto& [name, value] : program.environment) {
+    if (value) {
+      ::setenv(name.c_str(), value->c_str(), 1);
+    } else {
+      ::unsetenv(name.c_str());
+    }
+  }
+}
+
+pid_t start_child(const Program& program, const std::function<void()>& prepare) {
+  namespace bp = boost::process;
+  ::signal(SIGCHLD, SIG_DFL);  // If it came to us ignored, the exit status would be lost.
+  const auto set_up = [&](auto& executor) {
+    die_with_parent();
+    change_environment(program);
+    executor.env = environ;
+    prepare();
+  };
+  try {
+    bp::child child(bp::exe = program.file.native(), bp::args = program.arguments, bp::extend::on_exec_setup = set_up);
+    child.detach();
+    return child.id();
+  } catch (const bp::process_error& error) {
+    throw std::system_error(error.code(), cat("cannot run ", program.file.native()));
+  }
+}
+
+Ending ending_from(int wait_status) {
+  return WIFSIGNALED(wait_status) ? Ending{0, WTERMSIG(wait_status)} : Ending{WEXITSTATUS(wait_status)};
+}
+
+}  // namespace safe_nvcc::os

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+
+#include "safe_nvcc/os/process.hpp"
+
+// What the ways of running a child have in common.
+namespace safe_nvcc::os {
+
+/// Both ends close on exec.
+struct Channel {
+  static Channel pipe();
+
+  Descriptor reader;
+  Descriptor writer;
+};
+
+/// Starts the program, after calling `prepare` in the child. The caller must wait for it.
+/// Throws std::system_error.
+pid_t start_child(const Program& program, const std::function<void()>& prepare);
+
+/// Has the kernel kill this process when its parent dies, even of SIGKILL.
+void die_with_parent();
+
+void change_environment(const Program& program);
+
+Ending ending_from(int wait_status);
+
+[[noreturn]] void throw_errno(const std::string& what);
+
+}  // namespace safe_nvcc::os

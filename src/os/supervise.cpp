@@ -1,0 +1,165 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+#include "child.hpp"
+
+namespace safe_nvcc::os {
+namespace {
+
+/// A terminal of our size that passes bytes through unchanged.
+std::optional<Channel> terminal_channel() {
+  Descriptor ours(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (!ours || ::grantpt(ours.number()) != 0 || ::unlockpt(ours.number()) != 0) {
+    return std::nullopt;
+  }
+  Descriptor theirs(::open(::ptsname(ours.number()), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  termios modes{};
+  if (!theirs || ::tcgetattr(theirs.number(), &modes) != 0) {
+    return std::nullopt;
+  }
+  ::cfmakeraw(&modes);
+  ::tcsetattr(theirs.number(), TCSANOW, &modes);
+  if (winsize size{}; ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0) {
+    ::ioctl(theirs.number(), TIOCSWINSZ, &size);
+  }
+  return Channel{std::move(ours), std::move(theirs)};
+}
+
+Channel channel_like_stderr() {
+  auto terminal = ::isatty(STDERR_FILENO) == 1 ? terminal_channel() : std::nullopt;
+  return terminal ? *std::move(terminal) : Channel::pipe();
+}
+
+bool stdout_is_stderr() {
+  struct stat out {};
+  struct stat err {};
+  return ::fstat(STDOUT_FILENO, &out) == 0 && ::fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
+         out.st_ino == err.st_ino;
+}
+
+/// Turns the signals that end a build, and the child's death, into readable events.
+class SignalEvents {
+ public:
+  SignalEvents() {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD}) {
+      sigaddset(&wanted, signal);
+    }
+    events_ = Descriptor(::signalfd(-1, &wanted, SFD_CLOEXEC));
+    if (!events_) {
+      throw_errno("cannot watch for signals");
+    }
+    ::sigprocmask(SIG_BLOCK, &wanted, &previous_);
+  }
+  SignalEvents(const SignalEvents&) = delete;
+  SignalEvents& operator=(const SignalEvents&) = delete;
+  ~SignalEvents() { restore(); }
+
+  void restore() const { ::sigprocmask(SIG_SETMASK, &previous_, nullptr); }
+  [[nodiscard]] int number() const { return events_.number(); }
+
+  /// Handles one event. Returns how the child ended, once it has.
+  std::optional<Ending> pass_on_to(pid_t child) {
+    signalfd_siginfo event{};
+    if (::read(events_.number(), &event, sizeof event) == sizeof event && event.ssi_signo != SIGCHLD) {
+      interrupted_ = true;
+      // What a terminal sends has reached the whole process group already.
+      if (event.ssi_code != SI_KERNEL || event.ssi_signo == SIGALRM) {
+        ::kill(child, static_cast<int>(event.ssi_signo));
+      }
+    }
+    int status = 0;
+    if (::waitpid(child, &status, WNOHANG) != child) {
+      return std::nullopt;
+    }
+    Ending ending = ending_from(status);
+    ending.interrupted = interrupted_;
+    return ending;
+  }
+
+ private:
+  Descriptor events_;
+  sigset_t previous_{};
+  bool interrupted_ = false;
+};
+
+}  // namespace
+
+Ending supervise(const Program& program, const std::function<void(std::string_view)>& on_output) {
+  const bool merged = stdout_is_stderr();
+  Channel channel = channel_like_stderr();
+  SignalEvents signals;
+  const pid_t child = start_child(program, [&] {
+    signals.restore();
+    ::dup2(channel.writer.number(), STDERR_FILENO);
+    if (merged) {
+      ::dup2(channel.writer.number(), STDOUT_FILENO);
+    }
+  });
+  channel.writer = Descriptor();
+
+  std::string buffer(1U << 14U, '\0');
+  std::array<pollfd, 2> watched{{{channel.reader.number(), POLLIN, 0}, {signals.number(), POLLIN, 0}}};
+  const auto pass_output = [&] {
+    const std::string_view bytes = channel.reader.read(buffer);
+    if (bytes.empty()) {
+      watched[0].fd = -1;
+    } else {
+      on_output(bytes);
+    }
+  };
+  std::optional<Ending> ending;
+  while (!ending) {
+    if (::poll(watched.data(), watched.size(), -1) <= 0) {
+      continue;
+    }
+    if (watched[0].revents != 0) {
+      pass_output();
+    }
+    if (watched[1].revents != 0) {
+      ending = signals.pass_on_to(child);
+    }
+  }
+  // Take what is left, but do not wait for the end: a cache's server may hold the channel open.
+  signals.restore();
+  while (::poll(watched.data(), 1, 0) > 0) {
+    pass_output();
+  }
+  return *ending;
+}
+
+void become(const Program& program) {
+  change_environment(program);
+  std::vector<char*> words{const_cast<char*>(program.file.c_str())};
+  for (const std::string& argument : program.arguments) {
+    words.push_back(const_cast<char*>(argument.c_str()));
+  }
+  words.push_back(nullptr);
+  ::execv(words[0], words.data());
+  throw_errno(cat("cannot run ", program.file.native()));
+}
+
+int end_like(const Ending& ending) {
+  if (ending.signal == 0) {
+    return ending.status;
+  }
+  const rlimit no_core{0, 0};  // Ours would replace the child's.
+  ::setrlimit(RLIMIT_CORE, &no_core);
+  ::signal(ending.signal, SIG_DFL);
+  ::raise(ending.signal);
+  return 128 + ending.signal;
+}
+
+}  // namespace safe_nvcc::os

@@ -1,0 +1,146 @@
+#include "safe_nvcc/rules/gpus.hpp"
+
+#include <array>
+
+#include "safe_nvcc/rules/archs.hpp"
+#include "safe_nvcc/support/error.hpp"
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+/// A name cut into its runs of letters and of digits, in lower case, so that spacing does not matter.
+struct SpeltName {
+  std::string letters;           ///< All the runs together.
+  std::vector<std::size_t> cuts;  ///< Where each run starts, and the end.
+
+  explicit SpeltName(std::string_view name) {
+    int previous = 0;
+    for (const char c : lower(name)) {
+      const int kind = is_digit(c) ? 1 : c >= 'a' && c <= 'z' ? 2 : 0;
+      if (kind != 0 && kind != previous) {
+        cuts.push_back(letters.size());
+      }
+      if (kind != 0) {
+        letters += c;
+      }
+      previous = kind;
+    }
+    cuts.push_back(letters.size());
+  }
+
+  /// Whether `part` is some of its runs in a row.
+  [[nodiscard]] bool has_runs(std::string_view part) const {
+    return any_is(cuts, [&](std::size_t start) {
+      return std::string_view(letters).substr(start).starts_with(part) && holds(cuts, start + part.size());
+    });
+  }
+};
+
+/// Words that people put in or leave out at will. None tells two GPUs apart.
+std::string_view without_brand(std::string_view letters) {
+  consume(letters, "nvidia");
+  consume(letters, "geforce") || consume(letters, "tesla");
+  return letters;
+}
+
+std::vector<Gpu> gpus_of_rule(const GpuRule& rule) {
+  return map_each(rule.capabilities, [&](Capability capability) { return Gpu{capability, rule.name}; });
+}
+
+/// A typed name may go on past a known one with words that do not change the chip.
+bool is_packaging(std::string_view rest) {
+  constexpr std::array words{"gb", "pcie", "sxm", "hbm", "nvl", "laptop", "mobile", "gpu", "with", "maxq", "design"};
+  const auto take_word = [&] { return any_is(words, [&](const char* word) { return consume(rest, word); }); };
+  rest = trim(rest, "0123456789");
+  while (take_word()) {
+    rest = trim(rest, "0123456789");
+  }
+  return rest.empty();
+}
+
+std::vector<Gpu> match_gpu_name(const Rules& rules, std::string_view typed) {
+  const SpeltName spelt(typed);
+  const std::string_view wanted = without_brand(spelt.letters);
+  const std::size_t brand_length = spelt.letters.size() - wanted.size();
+  if (wanted.empty()) {
+    return {};
+  }
+  // From the best kind of match to the worst: the whole name, its end ("2080 Ti"), any part of it
+  // ("RTX 4060 Ti 16GB" by "4060 Ti"), a known name with more after it ("H100 SXM").
+  std::array<std::vector<Gpu>, 4> matches;
+  std::size_t longest_start = 0;
+  for (const GpuRule& rule : rules.table<GpuRule>()) {
+    const SpeltName name(rule.name);
+    const std::string_view known = without_brand(name.letters);
+    if (known == wanted) {
+      extend(matches[0], gpus_of_rule(rule));
+    } else if (name.has_runs(wanted)) {
+      extend(matches[known.ends_with(wanted) ? 1 : 2], gpus_of_rule(rule));
+    } else if (wanted.starts_with(known) && holds(spelt.cuts, brand_length + known.size()) &&
+               known.size() > longest_start && is_packaging(wanted.substr(known.size()))) {
+      longest_start = known.size();
+      matches[3] = gpus_of_rule(rule);
+    }
+  }
+  if (matches[0].empty()) {
+    extend(matches[1], std::move(matches[2]));
+  }
+  const auto* best = find_first(matches, [](const std::vector<Gpu>& gpus) { return !gpus.empty(); });
+  return best == nullptr ? std::vector<Gpu>{} : one_of_each_capability(*best);
+}
+
+std::string nearest_gpu_hint(const Rules& rules, std::string_view typed) {
+  if (parse_arch_loosely(typed)) {
+    return did_you_mean(typed, map_each(rules.table<ArchRule>(), [&](const ArchRule& rule) {
+                          return contains(typed, ".") ? cat(rule.capability) : sm_name({rule.capability});
+                        }));
+  }
+  const SpeltName spelt(typed.substr(0, 100));
+  const auto distance = [&](const GpuRule& rule) {
+    return edit_distance(without_brand(spelt.letters), without_brand(SpeltName(rule.name).letters));
+  };
+  const auto distances = map_each(rules.table<GpuRule>(), distance);
+  const auto best = std::min_element(distances.begin(), distances.end()) - distances.begin();
+  return did_you_mean(typed, {rules.table<GpuRule>()[static_cast<std::size_t>(best)].name});
+}
+
+}  // namespace
+
+GpuRule GpuRule::from_row(const Row& row) {
+  GpuRule rule{row.id(), row.list<Capability>("cc")};
+  if (rule.capabilities.empty()) {
+    row.reject("cc", "is missing");
+  }
+  return rule;
+}
+
+std::vector<Gpu> match_gpus(const Rules& rules, std::string_view typed) {
+  if (const auto arch = parse_arch_loosely(typed)) {
+    // An arch beyond the rules may be next year's GPU; one between known archs is a slip.
+    const bool spelt_as_arch = !parse_number(trim(typed)).has_value();
+    const bool beyond_rules = arch->capability > rules.table<ArchRule>().back().capability;
+    if (find_arch(rules, arch->capability) != nullptr || (spelt_as_arch && beyond_rules)) {
+      return {Gpu{arch->capability, ""}};
+    }
+    if (spelt_as_arch) {
+      return {};
+    }
+  }
+  return match_gpu_name(rules, typed);
+}
+
+Gpu resolve_gpu(const Rules& rules, std::string_view typed) {
+  typed = trim(typed);
+  const std::vector<Gpu> matches = match_gpus(rules, typed);
+  if (matches.empty()) {
+    throw UsageError(cat(in_quotes(typed), " is not a known GPU or arch", nearest_gpu_hint(rules, typed)));
+  }
+  if (matches.size() > 1) {
+    throw UsageError(cat(in_quotes(typed), " may mean ", or_list(matches),
+                         "; name the arch, which 'nvidia-smi --query-gpu=compute_cap --format=csv' shows"));
+  }
+  return matches.front();
+}
+
+}  // namespace safe_nvcc

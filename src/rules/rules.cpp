@@ -1,0 +1,119 @@
+#include "safe_nvcc/rules/rules.hpp"
+
+#include "safe_nvcc/rules/embedded.hpp"
+#include "safe_nvcc/support/error.hpp"
+#include "safe_nvcc/support/lists.hpp"
+#include "safe_nvcc/support/toml.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+constexpr std::string_view rule_file_format = "1";
+
+const PackedTable* find_packed_table(std::string_view name) {
+  return find_first(packed_tables(), [&](const PackedTable& table) { return table.name == name; });
+}
+
+/// Cuts `text` at `separator`, and returns the part before it.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), head.size() + 1));
+  return head;
+}
+
+std::vector<Row> unpack_rows(const PackedTable& table) {
+  std::vector<Row> rows;
+  for (std::string_view rest = table.rows.substr(1); !rest.empty();) {
+    std::string_view fields = take_until(rest, PackedTable::row_end);
+    Row& row = rows.emplace_back(table.name, take_until(fields, PackedTable::field_start));
+    while (!fields.empty()) {
+      const std::string_view field = take_until(fields, PackedTable::field_start);
+      const std::string_view key = field.substr(0, field.find(PackedTable::value_start));
+      row.set({key, field.substr(key.size())});
+    }
+  }
+  return rows;
+}
+
+Strings keys_used_in(const std::vector<Row>& rows) {
+  Strings keys{"source", "unconfirmed", "note"};
+  for (const Row& row : rows) {
+    for (const Row::Field& field : row.fields()) {
+      if (!holds(keys, field.key)) {
+        keys.emplace_back(field.key);
+      }
+    }
+  }
+  return keys;
+}
+
+/// The table that a user's entry belongs to.
+const PackedTable& table_of_entry(const TomlEntry& entry, const std::string& place) {
+  if (entry.path.size() != 3) {
+    throw UsageError(cat(place, ": ", in_quotes(join(entry.path, ".")),
+                         " is not a field of a row; a row starts like [toolkit.\"12.4\"], with its id in quotes"));
+  }
+  const PackedTable* table = find_packed_table(lower(entry.path[0]));
+  if (table == nullptr) {
+    const Strings names = map_each(packed_tables(), [](const PackedTable& each) { return std::string(each.name); });
+    throw UsageError(
+        cat(place, ": the rules have no table ", in_quotes(entry.path[0]), did_you_mean(entry.path[0], names)));
+  }
+  return *table;
+}
+
+}  // namespace
+
+std::vector<Row>& Rules::unpacked(std::string_view table) const {
+  const PackedTable* packed = find_packed_table(table);
+  if (packed == nullptr) {
+    throw std::logic_error(cat("the rules have no table ", table));
+  }
+  const auto [slot, is_new] = rows_.try_emplace(packed->name);
+  if (is_new) {
+    slot->second = unpack_rows(*packed);
+  }
+  return slot->second;
+}
+
+std::string_view Rules::keep(std::string text) {
+  return user_text_.emplace_back(std::move(text));
+}
+
+void Rules::add_file(const std::string& name, std::string_view text) {
+  std::map<std::string_view, Strings> keys;
+  std::map<std::pair<std::string_view, std::string>, std::size_t> positions;
+  for (const TomlEntry& entry : read_toml(text, name)) {
+    const std::string place = cat(name, ':', entry.line);
+    if (entry.path == Strings{"format"}) {
+      if (join(entry.values, ",") != rule_file_format) {
+        throw UsageError(cat(place, ": this safe-nvcc reads rule files of format ", rule_file_format));
+      }
+      continue;
+    }
+    const std::string_view table = table_of_entry(entry, place).name;
+    std::vector<Row>& rows = unpacked(table);
+    if (keys.try_emplace(table).second) {
+      keys[table] = keys_used_in(rows);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        positions[{table, rows[i].id()}] = i;
+      }
+    }
+    const std::string key = lower(entry.path[2]);
+    if (!holds(keys[table], key)) {
+      throw UsageError(cat(place, ": a ", table, " row has no field ", in_quotes(key), did_you_mean(key, keys[table])));
+    }
+    const std::string id(trim(entry.path[1]));
+    const auto [position, is_new] = positions.try_emplace({table, id}, rows.size());
+    if (is_new) {
+      rows.emplace_back(table, keep(id));
+    }
+    std::string values;
+    for (const std::string& value : entry.values) {
+      values += cat(PackedTable::value_start, value);
+    }
+    rows[position->second].set({keep(key), keep(values), keep(place)});
+  }
+}
+
+}  // namespace safe_nvcc

@@ -1,0 +1,95 @@
+#include "safe_nvcc/support/toml.hpp"
+
+#include <algorithm>
+
+#define TOML_HEADER_ONLY 1
+#define TOML_ENABLE_FORMATTERS 0
+#include <toml++/toml.h>
+
+#include "safe_nvcc/support/error.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+class TomlFlattener {
+ public:
+  TomlFlattener(std::string_view text, const std::string& file) : lines_(split_exactly(text, '\n')), file_(file) {}
+
+  void add_table(const toml::table& table) {
+    for (const auto& [key, node] : table) {
+      path_.emplace_back(key.str());
+      if (const toml::table* inner = node.as_table()) {
+        add_table(*inner);
+      } else {
+        entries.push_back({path_, values_of(node), static_cast<int>(key.source().begin.line)});
+      }
+      path_.pop_back();
+    }
+  }
+
+  std::vector<TomlEntry> entries;
+
+ private:
+  [[nodiscard]] Strings values_of(const toml::node& node) const {
+    const toml::array* array = node.as_array();
+    if (array == nullptr) {
+      return {scalar(node)};
+    }
+    Strings values;
+    for (const toml::node& item : *array) {
+      values.push_back(scalar(item));
+    }
+    return values;
+  }
+
+  [[nodiscard]] std::string scalar(const toml::node& node) const {
+    if (node.is_string()) {
+      return node.as_string()->get();
+    }
+    if (node.is_boolean()) {
+      return node.as_boolean()->get() ? "true" : "false";
+    }
+    if (node.is_integer()) {
+      return std::to_string(node.as_integer()->get());
+    }
+    if (node.is_floating_point()) {
+      return spelling(node.source().begin);
+    }
+    throw UsageError(cat(file_, ':', node.source().begin.line, ": ", in_quotes(path_.back()),
+                         " must be a string, a number, true, false, or a list of those"));
+  }
+
+  /// The number that starts at `where`, whose column counts characters and not bytes.
+  [[nodiscard]] std::string spelling(toml::source_position where) const {
+    std::string_view line = lines_.at(where.line - 1);
+    consume(line, "\xef\xbb\xbf");
+    const auto continues_character = [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; };
+    for (toml::source_index column = 1; column < where.column && !line.empty(); ++column) {
+      do {
+        line.remove_prefix(1);
+      } while (!line.empty() && continues_character(line.front()));
+    }
+    return std::string(line.substr(0, line.find_first_of(" \t\r,]}#")));
+  }
+
+  std::vector<std::string_view> lines_;
+  const std::string& file_;
+  Strings path_;
+};
+
+}  // namespace
+
+std::vector<TomlEntry> read_toml(std::string_view text, const std::string& file) {
+  TomlFlattener flattener(text, file);
+  try {
+    flattener.add_table(toml::parse(text));
+  } catch (const toml::parse_error& error) {
+    throw UsageError(cat(file, ':', error.source().begin.line, ": ", error.description(),
+                         " (the file must be TOML in UTF-8, with text values in double quotes)"));
+  }
+  std::stable_sort(flattener.entries.begin(), flattener.entries.end(),
+                   [](const TomlEntry& a, const TomlEntry& b) { return a.line < b.line; });
+  return std::move(flattener.entries);
+}
+
+}  // namespace safe_nvcc
