@@ -33,12 +33,7 @@ Diagnoses check_arch_too_new(const Command& command, const Context& context) {
     }
     const Arch arch = machine.toolkit.newest_virtual_arch_up_to(wanted.capability).value();
     add_once(stand_ins, arch);
-    if (gencode.image.kind == ImageKind::lto) {
-      return Gencodes{{arch, {ImageKind::lto, arch}}};
-    }
-    // A device link takes its archs from machine code alone.
-    const bool needs_sass = command.job.relocatable || !command.job.compiles_cuda();
-    return needs_sass ? Gencodes{sass_gencode(arch, machine.toolkit), ptx_gencode(arch)} : Gencodes{ptx_gencode(arch)};
+    return gencode.image.kind == ImageKind::lto ? Gencodes{{arch, {ImageKind::lto, arch}}} : Gencodes{ptx_gencode(arch)};
   });
   const std::string done = cat("built PTX for ", and_list(map_each(stand_ins, compute_name)), " instead");
   return {{finding, Repair{Repair::Kind::cure, std::move(edit), done}}};

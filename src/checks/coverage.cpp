@@ -36,13 +36,9 @@ class CoverageCheck {
         record(gpu, verdict);
       }
     }
-    // Unless its inputs are relocatable, a link's own archs reach no kernel. It still gets the
-    // additions that the same flags got when compiling.
-    const bool archs_matter = groups_.empty() || job_.compiles_cuda() || is_relocatable();
     Diagnoses diagnoses;
     for (const auto& [key, group] : groups_) {
-      Diagnosis diagnosis = diagnose(key.first, key.second, group);
-      if (archs_matter || (names_archs_ && diagnosis.repair)) {
+      if (Diagnosis diagnosis = diagnose(key.first, key.second, group); applies(diagnosis)) {
         diagnoses.push_back(std::move(diagnosis));
       }
     }
@@ -50,6 +46,15 @@ class CoverageCheck {
   }
 
  private:
+  /// A link gets the additions that the same flags got when compiling. But what runs depends on its
+  /// inputs, which were judged when they were built, and whose PTX the driver can link afresh.
+  [[nodiscard]] bool applies(const Diagnosis& diagnosis) const {
+    if (job_.compiles_cuda()) {
+      return true;
+    }
+    return diagnosis.repair ? names_archs_ || is_relocatable() : is_relocatable() && !context_.link_inputs->relocatable;
+  }
+
   [[nodiscard]] bool is_relocatable() const {
     return job_.relocatable || command_.has("device-link") || (job_.links_device && context_.link_inputs->relocatable);
   }

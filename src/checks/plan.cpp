@@ -10,12 +10,14 @@ namespace {
 using CheckFunction = Diagnoses (*)(const Command&, const Context&);
 
 constexpr std::array all_checks{
-    check_arch_option_names, check_arch_spelling, check_flags,        check_auto,
+    check_arch_option_names, check_flags, check_arch_spelling, check_auto,
     check_arch_renamed,      check_arch_unknown,  check_arch_too_new, check_arch_removed,
     check_arch_overridden,   check_narrow,        check_compat,       check_host_compiler,
     check_native,            check_driver,        check_coverage,     check_device_link,
     check_source,
 };
+
+constexpr int most_flag_rounds = 4;
 
 class Planner {
  public:
@@ -24,10 +26,14 @@ class Planner {
     context_.ignored = policy.ignored;
   }
 
-  void run(CheckFunction check) {
+  /// Returns whether the command changed.
+  bool run(CheckFunction check) {
     Edit edit;
     for (Diagnosis& diagnosis : check(plan_.command, context_)) {
       const bool ignored = diagnosis.finding && context_.ignores(diagnosis.finding->code);
+      if (diagnosis.finding && diagnosis.repair) {
+        diagnosis.finding->severity = std::min(diagnosis.finding->severity, Severity::warning);
+      }
       if (diagnosis.repair && allows(*diagnosis.repair, ignored)) {
         const Repair& repair = *diagnosis.repair;
         edit.merge(repair.edit);
@@ -37,7 +43,7 @@ class Planner {
           diagnosis.finding->message += "; " + repair.done;
         }
       }
-      if (diagnosis.finding && !ignored) {
+      if (diagnosis.finding && !ignored && !holds(plan_.findings, *diagnosis.finding)) {
         plan_.findings.push_back(*std::move(diagnosis.finding));
         plan_.refuses = plan_.refuses || (diagnosis.refuses && policy_.mode == Mode::fix && !policy_.is_under_test);
       }
@@ -45,7 +51,10 @@ class Planner {
     if (!edit.empty()) {
       plan_.command = parse_command(apply_edit(plan_.command, edit), context_.machine.toolkit, context_.read_file);
     }
+    return !edit.empty();
   }
+
+  [[nodiscard]] const Command& command() const { return plan_.command; }
 
   Plan finish() && {
     plan_.refuses = plan_.refuses || (policy_.mode == Mode::strict && any_at_least(plan_.findings, Severity::warning));
@@ -76,15 +85,25 @@ Plan make_plan(const Command& command, const Context& context, const Policy& pol
   if (policy.mode == Mode::off) {
     return std::move(planner).finish();
   }
-  if (!command.complete || command.job.phase == Phase::query) {
+  if (command.lacks_last_value && command.job.phase != Phase::query) {
+    planner.run(check_flags);  // To gcc, a final -Werror is a flag.
+  }
+  if (!planner.command().complete || command.job.phase == Phase::query) {
     // Nothing can be concluded, but nvcc must never be left with an `auto`.
     planner.run(check_auto);
     return std::move(planner).finish();
   }
   for (const CheckFunction check : all_checks) {
-    planner.run(check);
+    // Freeing a word that nvcc took for a value, as in `-Werror -Wall`, can bare another bad flag.
+    for (int round = 0; planner.run(check) && check == check_flags && round < most_flag_rounds; ++round) {
+    }
   }
   return std::move(planner).finish();
+}
+
+bool leaves_a_target_unserved(const Plan& plan, const Context& context) {
+  const auto was_reported = [&](const Diagnosis& diagnosis) { return holds(plan.findings, diagnosis.finding.value()); };
+  return any_is(check_driver(plan.command, context), was_reported) || any_is(check_coverage(plan.command, context), was_reported);
 }
 
 }  // namespace safe_nvcc

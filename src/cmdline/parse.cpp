@@ -59,6 +59,7 @@ class CommandParser {
           item.words.push_back(item.value);
           command_.straddles = command_.straddles || words[i].origin != word.origin;
         } else if (match.takes("-")) {
+          command_.lacks_last_value = command_.complete && !parent;
           command_.complete = false;
         }
       } else if (word.text.size() > 1 && word.text.front() == '-') {

@@ -1,6 +1,7 @@
 #include "safe_nvcc/cuda/finding.hpp"
 
 #include "safe_nvcc/support/lists.hpp"
+#include "safe_nvcc/support/text.hpp"
 
 namespace safe_nvcc {
 
@@ -15,6 +16,10 @@ std::optional<Severity> parse_severity(std::string_view text) {
     }
   }
   return std::nullopt;
+}
+
+std::string to_string(const Location& location) {
+  return location.line > 0 ? cat(location.file, ':', location.line) : location.file;
 }
 
 bool any_at_least(const Findings& findings, Severity severity) {

@@ -184,13 +184,14 @@ bool is_planted(const Path& path) {
   return (::lstat(path.c_str(), &link) == 0 && is_foreign(link)) || (file && is_foreign(*file));
 }
 
-Descriptor lock_file(const Path& path, std::chrono::milliseconds patience) {
+FileLock::FileLock(const Path& path, std::chrono::milliseconds patience) {
   make_parent_folder(path);
-  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-  if (file) {
-    wait_for_lock(file, patience);
-  }
-  return file;
+  file_ = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  wait_for_lock(file_, patience);
+}
+
+FileLock::~FileLock() {
+  ::flock(file_.number(), LOCK_UN);  // Closing is not enough while a forked child hangs.
 }
 
 TemporaryFolder::TemporaryFolder() {

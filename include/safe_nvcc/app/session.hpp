@@ -11,6 +11,9 @@
 
 namespace safe_nvcc {
 
+/// `arguments`, with the flags variables of our environment.
+Invocation invocation_of(Strings arguments);
+
 /// The settings of one run, and the facts that follow from them, each found on first use.
 /// A wrong setting throws UsageError when it is first needed.
 class Session {
@@ -50,6 +53,9 @@ class Session {
  private:
   [[nodiscard]] std::optional<FoundNvcc> find_nvcc() const;
   [[nodiscard]] Targets find_targets() const;
+  [[nodiscard]] std::optional<CudaVersion> toolkit_version_setting() const;
+  [[nodiscard]] std::string installed_toolkits_hint() const;
+  [[nodiscard]] Toolkit find_toolkit_facts() const;
   [[nodiscard]] Machine find_machine() const;
 
   Settings settings_;

@@ -21,6 +21,9 @@ struct SettingSpec {
 
 std::span<const SettingSpec> setting_specs();
 
+/// on, true, yes or 1, and their opposites.
+std::optional<bool> parse_switch(std::string_view text);
+
 /// A setting as the user wrote it.
 struct Given {
   std::string value;
@@ -48,6 +51,7 @@ struct Settings {
   bool compat = false;
   std::optional<Given> launcher;
   std::optional<Given> rules;
+  std::optional<os::Path> shim;  ///< The folder of the shim that we were started through.
   Findings findings;  ///< About the settings themselves.
 };
 

@@ -48,7 +48,7 @@ struct Repair {
 
 struct Diagnosis {
   /// Its message states the problem alone. An error predicts that nvcc will fail: the wrapper still
-  /// runs nvcc, and shows the error only if it does. Absent for a repair that needs no word.
+  /// runs nvcc, and shows the error only if it does. With a repair, it counts as a warning. Absent for a repair that needs no word.
   std::optional<Finding> finding;
   std::optional<Repair> repair{};
   bool refuses = false;  ///< In `fix` mode, stop without running nvcc.
@@ -58,8 +58,8 @@ using Diagnoses = std::vector<Diagnosis>;
 
 // In the order in which they run. Each sees the command as the earlier ones repaired it.
 Diagnoses check_arch_option_names(const Command& command, const Context& context);
-Diagnoses check_arch_spelling(const Command& command, const Context& context);
 Diagnoses check_flags(const Command& command, const Context& context);
+Diagnoses check_arch_spelling(const Command& command, const Context& context);
 Diagnoses check_auto(const Command& command, const Context& context);
 Diagnoses check_arch_renamed(const Command& command, const Context& context);
 Diagnoses check_arch_unknown(const Command& command, const Context& context);

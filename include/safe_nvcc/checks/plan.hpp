@@ -29,4 +29,7 @@ struct Plan {
 /// Runs every check, and makes the repairs that the policy allows.
 Plan make_plan(const Command& command, const Context& context, const Policy& policy);
 
+/// Whether a finding of the plan, not made good by a repair, says that a target would run no kernel.
+bool leaves_a_target_unserved(const Plan& plan, const Context& context);
+
 }  // namespace safe_nvcc

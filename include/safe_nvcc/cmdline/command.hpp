@@ -86,6 +86,7 @@ struct Command {
   /// False if part of it is out of sight (an options file that is a pipe) or cannot be split into
   /// options, as when a value is missing. Nothing is concluded from such a command.
   bool complete = true;
+  bool lacks_last_value = false;  ///< That is the only reason why it is not complete.
   bool straddles = false;  ///< An option and its value come from different origins.
 
   /// The positions in `items` of an option, by its long name.

@@ -20,6 +20,9 @@ struct Location {
   friend bool operator==(const Location&, const Location&) = default;
 };
 
+/// "k.cu:3"
+std::string to_string(const Location& location);
+
 /// One problem. Texts start in lower case, have no full stop, and hold users' text unescaped.
 struct Finding {
   std::string code;  ///< Has a page, `docs/findings/CODE.md`.

@@ -62,9 +62,17 @@ class Descriptor {
   int number_;
 };
 
-/// Waits up to `patience` for an exclusive lock, which lasts as long as the result. Goes on
-/// without it if the file cannot be made.
-Descriptor lock_file(const Path& path, std::chrono::milliseconds patience);
+/// Waits up to `patience` for an exclusive lock. Goes on without it if the file cannot be made.
+class FileLock {
+ public:
+  FileLock(const Path& path, std::chrono::milliseconds patience);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  Descriptor file_;
+};
 
 /// A private folder that is removed with its contents. Throws if it cannot be made.
 class TemporaryFolder {

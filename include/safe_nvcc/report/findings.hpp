@@ -12,4 +12,7 @@ enum class Format : std::uint8_t { text, json, github };
 /// Whole lines, with users' text escaped as the format needs.
 std::string render_finding(const Finding& finding, Format format, bool colour = false);
 
+/// The line for bad usage, which has no code.
+std::string render_error(std::string_view message);
+
 }  // namespace safe_nvcc

@@ -26,6 +26,8 @@ class Rules {
   /// In the order of the files.
   [[nodiscard]] const std::vector<Row>& rows(std::string_view table) const { return unpacked(table); }
 
+  [[nodiscard]] bool is_unpacked(std::string_view table) const { return rows_.contains(table); }
+
   /// The rows of `T::table_name`, each read by `T::from_row`. If `T` has a `sort_key()`, in its order.
   template <class T>
   [[nodiscard]] const std::vector<T>& table() const {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "safe_nvcc/checks/plan.hpp"
+
+namespace safe_nvcc {
+
+/// If the command is one with which a build system learns about the compiler, the plan for it.
+/// Such a plan never refuses, and its findings are for showing only if nvcc fails.
+std::optional<Plan> plan_build_probe(const Command& command, Context context, Policy policy);
+
+}  // namespace safe_nvcc

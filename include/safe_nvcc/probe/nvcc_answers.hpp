@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "safe_nvcc/cuda/toolkit.hpp"
+
+// Reads what nvcc prints about itself.
+namespace safe_nvcc {
+
+/// From `--version`.
+std::optional<CudaVersion> release_in(std::string_view banner);
+
+/// From `--help`, the only list that has the `a` and `f` archs.
+std::vector<Arch> archs_in_help(std::string_view help);
+
+/// From `--list-gpu-code`.
+std::vector<Arch> archs_in_list(std::string_view list);
+
+std::vector<OptionSpec> options_in_help(std::string_view help);
+
+}  // namespace safe_nvcc

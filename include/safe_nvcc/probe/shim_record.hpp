@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "safe_nvcc/os/files.hpp"
+#include "safe_nvcc/support/toml.hpp"
+
+namespace safe_nvcc {
+
+/// The file that makes a folder a shim. It holds settings, and keys of its own that start with `shim_`.
+inline constexpr std::string_view shim_record_name = "safe-nvcc-shim.toml";
+
+/// The record of the shim whose bin/nvcc is `program`, or is on the chain of links from it.
+std::optional<os::Path> find_shim_record(const os::Path& program);
+
+/// Its settings. Throws UsageError for a format that this release does not know.
+std::vector<TomlEntry> read_shim_settings(const os::Path& record);
+
+}  // namespace safe_nvcc

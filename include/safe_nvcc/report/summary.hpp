@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "safe_nvcc/report/log.hpp"
+
+namespace safe_nvcc {
+
+/// The findings of a whole build, with repeats merged.
+class Summary {
+ public:
+  /// One text at one place, and the files whose builds raised it.
+  struct Case {
+    Finding finding;
+    std::set<std::string> subjects;
+  };
+  struct Group {
+    std::string code;
+    Severity severity = Severity::note;  ///< The worst of its cases.
+    std::set<std::string> subjects;
+    std::vector<Case> cases;  ///< In the order first seen.
+  };
+
+  void add(const LogEntry& entry);
+
+  /// The worst first, then the most widespread.
+  [[nodiscard]] std::vector<const Group*> groups() const;
+
+ private:
+  std::map<std::string, Group> groups_;
+  std::map<std::tuple<std::string, std::string, std::string>, std::size_t> case_positions_;
+};
+
+std::string summary_text(const Summary& summary);
+std::string summary_markdown(const Summary& summary);
+/// SARIF 2.1.0, with one result for each case.
+std::string summary_sarif(const Summary& summary);
+
+}  // namespace safe_nvcc

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "safe_nvcc/rules/rules.hpp"
+
+namespace safe_nvcc {
+
+/// A row of `rules/build_probes.toml`, which describes the fields.
+struct BuildProbeRule {
+  static constexpr std::string_view table_name = "build_probe";
+  static BuildProbeRule from_row(const Row& row);
+
+  enum class Role : std::uint8_t { identify, set_up, question };
+
+  std::string input;
+  Role role = Role::question;
+  std::optional<std::string> output_holds;
+};
+
+}  // namespace safe_nvcc

@@ -1,0 +1,37 @@
+#include "safe_nvcc/probe/shim_record.hpp"
+
+#include "safe_nvcc/support/error.hpp"
+
+namespace safe_nvcc {
+
+std::optional<os::Path> find_shim_record(const os::Path& program) {
+  constexpr int most_links = 40;
+  os::Path path = program;
+  std::error_code error;
+  for (int hop = 0; hop < most_links && !error; ++hop) {
+    const os::Path folder = path.has_parent_path() ? path.parent_path() : ".";
+    if (const os::Path record = folder / ".." / shim_record_name;
+        path.filename() == "nvcc" && std::filesystem::exists(record, error)) {
+      return os::real_path(record);
+    }
+    path = folder / std::filesystem::read_symlink(path, error);
+  }
+  return std::nullopt;
+}
+
+std::vector<TomlEntry> read_shim_settings(const os::Path& record) {
+  const auto text = os::read_file(record, 1U << 20U);
+  if (!text) {
+    throw UsageError(cat("cannot read ", record.native()));
+  }
+  std::vector<TomlEntry> entries = read_toml(*text, record);
+  for (const TomlEntry& entry : entries) {
+    if (entry.path.front() == "shim_format" && entry.values != Strings{"1"}) {
+      throw UsageError(cat(record.native(), ':', entry.line, ": a newer safe-nvcc made this shim; make it again"));
+    }
+  }
+  std::erase_if(entries, [](const TomlEntry& entry) { return entry.path.front().starts_with("shim_"); });
+  return entries;
+}
+
+}  // namespace safe_nvcc

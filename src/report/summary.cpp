@@ -1,0 +1,103 @@
+#include "safe_nvcc/report/summary.hpp"
+
+#include <span>
+
+#include "safe_nvcc/support/lists.hpp"
+#include "safe_nvcc/support/text.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+constexpr std::size_t most_examples = 3;
+
+std::string file_count(const Summary::Group& group) {
+  const std::size_t count = std::max<std::size_t>(group.subjects.size(), 1);
+  return cat(count, count == 1 ? " file" : " files");
+}
+
+std::string example_files(const Summary::Group& group) {
+  const std::size_t shown = std::min(group.subjects.size(), most_examples);
+  Strings names(group.subjects.begin(), std::next(group.subjects.begin(), static_cast<std::ptrdiff_t>(shown)));
+  if (shown < group.subjects.size()) {
+    names.push_back(cat(group.subjects.size() - shown, " more"));
+  }
+  return and_list(names);
+}
+
+/// What is said of a group below its heading.
+Strings detail_lines(const Summary::Group& group) {
+  Strings lines;
+  for (const Summary::Case& each : std::span(group.cases).first(std::min(group.cases.size(), most_examples))) {
+    const Finding& finding = each.finding;
+    lines.push_back(cat(finding.location ? cat(*finding.location, ": ") : "", finding.message));
+    if (const std::string fix = "fix: " + finding.fix; !finding.fix.empty() && !holds(lines, fix)) {
+      lines.push_back(fix);
+    }
+  }
+  if (group.cases.size() > most_examples) {
+    lines.push_back(cat("and ", group.cases.size() - most_examples, " more of the kind"));
+  }
+  if (!group.subjects.empty()) {
+    lines.push_back("in " + example_files(group));
+  }
+  return lines;
+}
+
+std::string markdown_escaped(std::string_view text) {
+  std::string out;
+  for (const char c : printable(text)) {
+    out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : contains("\\`*_[]|~#!$", {&c, 1}) ? cat('\\', c) : cat(c);
+  }
+  return out;
+}
+
+}  // namespace
+
+void Summary::add(const LogEntry& entry) {
+  const Finding& finding = entry.finding;
+  Group& group = groups_[finding.code];
+  group.code = finding.code;
+  group.severity = std::max(group.severity, finding.severity);
+  const std::tuple key{finding.code, finding.message, finding.location ? to_string(*finding.location) : ""};
+  const auto [position, is_new] = case_positions_.try_emplace(key, group.cases.size());
+  if (is_new) {
+    group.cases.push_back({finding, {}});
+  }
+  if (!entry.subject.empty()) {
+    group.subjects.insert(entry.subject);
+    group.cases[position->second].subjects.insert(entry.subject);
+  }
+}
+
+std::vector<const Summary::Group*> Summary::groups() const {
+  auto sorted = map_each(groups_, [](const auto& entry) { return &entry.second; });
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Group* a, const Group* b) {
+    return std::pair(a->severity, a->subjects.size()) > std::pair(b->severity, b->subjects.size());
+  });
+  return sorted;
+}
+
+std::string summary_text(const Summary& summary) {
+  std::string out;
+  for (const Summary::Group* group : summary.groups()) {
+    // A CI runner obeys a line that starts with "::", blanks aside, so none starts with a log's text.
+    out += cat(group->severity, ": ", printable(group->code), ": ", file_count(*group), '\n');
+    for (const std::string& line : detail_lines(*group)) {
+      out += cat("  - ", printable(line), '\n');
+    }
+  }
+  return out.empty() ? "no findings\n" : out;
+}
+
+std::string summary_markdown(const Summary& summary) {
+  std::string out;
+  for (const Summary::Group* group : summary.groups()) {
+    out += cat("- **", markdown_escaped(group->code), ": ", file_count(*group), "** (", group->severity, ")\n");
+    for (const std::string& line : detail_lines(*group)) {
+      out += cat("  - ", markdown_escaped(line), '\n');
+    }
+  }
+  return cat("## safe-nvcc\n\n", out.empty() ? "No findings.\n" : out);
+}
+
+}  // namespace safe_nvcc

@@ -1,0 +1,13 @@
+#include "safe_nvcc/rules/build_probes.hpp"
+
+namespace safe_nvcc {
+
+BuildProbeRule BuildProbeRule::from_row(const Row& row) {
+  const auto role = row.choice("role", {"identify", "set-up", "question"});
+  if (!role) {
+    row.reject("role", "is missing");
+  }
+  return {row.id(), static_cast<Role>(*role), row.find("output_holds")};
+}
+
+}  // namespace safe_nvcc

@@ -1,0 +1,24 @@
+#include "safe_nvcc/rules/validate.hpp"
+
+#include "safe_nvcc/rules/archs.hpp"
+#include "safe_nvcc/rules/drivers.hpp"
+#include "safe_nvcc/rules/errors.hpp"
+#include "safe_nvcc/rules/features.hpp"
+#include "safe_nvcc/rules/gpus.hpp"
+#include "safe_nvcc/rules/toolkits.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+template <class... Rule>
+void read_tables_in_use(const Rules& rules) {
+  (static_cast<void>(rules.is_unpacked(Rule::table_name) ? rules.table<Rule>().size() : 0), ...);
+}
+
+}  // namespace
+
+void validate_rules(const Rules& rules) {
+  read_tables_in_use<ArchRule, BehaviourRule, CompressModeRule, DriverRule, FeatureRule, GpuRule, OptionRule, ToolkitRule>(rules);
+}
+
+}  // namespace safe_nvcc
