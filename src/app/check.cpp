@@ -26,18 +26,21 @@ int run_check(const Request& request, const Session& session) {
   context.thorough = true;
   const Plan plan = make_plan(asked, context, session.settings().policy);
   Findings findings = session.take_findings();
-  std::erase_if(findings, [&](const Finding& finding) { return holds(session.settings().policy.ignored, finding.code); });
+  std::erase_if(findings, [&](const Finding& finding) {
+    return holds(session.settings().policy.ignored, finding.code);
+  });
   extend(findings, plan.findings);
 
   const Machine& machine = session.machine();
   const Strings unset = variables_to_unset(asked.invocation, plan.command.invocation);
   if (request.has("json")) {
-    const Json json{{"command", plan.command.invocation.arguments},
-                    {"images", map_each(images_of(plan.command, machine), [](Image image) { return to_string(image); })},
-                    {"findings", findings_json(findings)},
-                    {"toolkit", to_string(machine.toolkit.version)},
-                    {"targets", map_each(machine.targets.gpus, [](const Gpu& gpu) { return sm_name({gpu.capability}); })},
-                    {"unset", unset}};
+    const Json json{
+        {"command", plan.command.invocation.arguments},
+        {"images", map_each(images_of(plan.command, machine), [](Image image) { return to_string(image); })},
+        {"findings", findings_json(findings)},
+        {"toolkit", to_string(machine.toolkit.version)},
+        {"targets", map_each(machine.targets.gpus, [](const Gpu& gpu) { return sm_name({gpu.capability}); })},
+        {"unset", unset}};
     os::print(os::Stream::output, dump_json(json));
   } else {
     session.report(findings);
@@ -46,7 +49,9 @@ int run_check(const Request& request, const Session& session) {
     extend(words, plan.command.invocation.arguments);
     os::print(os::Stream::output, printable(shell_display(words)) + '\n');
   }
-  return plan.refuses || any_at_least(findings, Severity::error) || leaves_a_target_unserved(plan, context) ? exit_findings : exit_ok;
+  return plan.refuses || any_at_least(findings, Severity::error) || leaves_a_target_unserved(plan, context)
+             ? exit_findings
+             : exit_ok;
 }
 
 }  // namespace

@@ -29,11 +29,13 @@ std::optional<os::Path> find_launcher(const Session& session) {
     return std::nullopt;
   }
   if (const Strings known{"ccache", "sccache", "none"}; !holds(known, name)) {
-    setting->reject(cat("launcher is ", or_list(known), ", not ", in_quotes(setting->value), did_you_mean(name, known)));
+    setting->reject(
+        cat("launcher is ", or_list(known), ", not ", in_quotes(setting->value), did_you_mean(name, known)));
   }
   auto program = os::find_program(contains(setting->value, "/") ? setting->as_path().native() : name);
   if (!program) {
-    setting->reject(cat("cannot find ", in_quotes(setting->value), "; install it, or set launcher to 'none'"));
+    setting->reject(
+        cat("cannot find ", in_quotes(setting->value), "; install it, or set launcher to 'none'"));
   }
   return program;
 }
@@ -48,28 +50,35 @@ Invocation visible_to_cache(const Command& command, const Toolkit& toolkit) {
 }
 
 std::optional<CacheInFront> CacheInFront::find(const Job& job) {
-  const bool may_be_cached = job.phase == Phase::preprocess || (job.phase <= Phase::compile && is_inside_ccache());
+  const bool may_be_cached =
+      job.phase == Phase::preprocess || (job.phase <= Phase::compile && is_inside_ccache());
   auto parent = may_be_cached ? os::Ancestor::parent() : std::nullopt;
   const std::string name = parent ? parent->program.filename() : "";
-  return name == "ccache" || name == "sccache" ? std::optional(CacheInFront(*std::move(parent))) : std::nullopt;
+  return name == "ccache" || name == "sccache" ? std::optional(CacheInFront(*std::move(parent)))
+                                               : std::nullopt;
 }
 
 void CacheInFront::stamp(const Command& planned, const Session& session) const {
   // The arguments themselves hold temporary names and paths, which the cache already deals with.
   const Settings& settings = session.settings();
   const Machine& machine = session.machine();
-  Strings facts{cat(machine.toolkit.version), os::read_file(session.installed_nvcc().path.parent_path() / "nvcc.profile", 1U << 16U).value_or(""),
-                cat(std::filesystem::file_size(session.installed_nvcc().path)),
-                join(gencodes_of(planned, machine).value_or(std::vector<Gencode>{}), " "),
-                planned.last_value("compiler-bindir").value_or(""),
-                cat(static_cast<int>(settings.policy.mode), settings.guard ? "guard" : "", settings.compat ? "compat" : ""),
-                join(settings.policy.ignored, ","),
-                join(machine.targets.gpus, ","), machine.targets.driver ? cat(*machine.targets.driver) : ""};
+  Strings facts{
+      cat(machine.toolkit.version),
+      os::read_file(session.installed_nvcc().path.parent_path() / "nvcc.profile", 1U << 16U).value_or(""),
+      cat(std::filesystem::file_size(session.installed_nvcc().path)),
+      join(gencodes_of(planned, machine).value_or(std::vector<Gencode>{}), " "),
+      planned.last_value("compiler-bindir").value_or(""),
+      cat(static_cast<int>(settings.policy.mode), settings.guard ? "guard" : "",
+          settings.compat ? "compat" : ""),
+      join(settings.policy.ignored, ","),
+      join(machine.targets.gpus, ","),
+      machine.targets.driver ? cat(*machine.targets.driver) : ""};
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) {
     facts.push_back(os::variable(name).value_or(""));
   }
   const std::string fingerprint = digest(join(facts, "\n"));
-  const std::string text = cat("\n# 1 \"/dev/null/safe-nvcc-", fingerprint, ".h\"\n#pragma safe_nvcc ", fingerprint, '\n');
+  const std::string text =
+      cat("\n# 1 \"/dev/null/safe-nvcc-", fingerprint, ".h\"\n#pragma safe_nvcc ", fingerprint, '\n');
   if (planned.job.output.value_or("-") == "-") {
     os::print(os::Stream::output, text);
   } else if (!os::append_to_file(*planned.job.output, text)) {
@@ -79,13 +88,16 @@ void CacheInFront::stamp(const Command& planned, const Session& session) const {
 }
 
 Findings CacheInFront::findings(const Session& session) const {
-  if (process_.program.filename() != "ccache" || session.cache().find("stamped", stamp_slot(process_)) == process_.identity) {
+  if (process_.program.filename() != "ccache" ||
+      session.cache().find("stamped", stamp_slot(process_)) == process_.identity) {
     return {};
   }
-  return {{"cache-in-front", Severity::warning,
-           "ccache runs in front of safe-nvcc without its preprocessor step, so this object may be stale after a change "
-           "of target or toolkit",
-           "take ccache out of the command and set SAFE_NVCC_LAUNCHER=ccache, which caches after the repair"}};
+  return {
+      {"cache-in-front", Severity::warning,
+       "ccache runs in front of safe-nvcc without its preprocessor step, so this object may be stale after a "
+       "change "
+       "of target or toolkit",
+       "take ccache out of the command and set SAFE_NVCC_LAUNCHER=ccache, which caches after the repair"}};
 }
 
 }  // namespace safe_nvcc

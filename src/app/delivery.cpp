@@ -50,7 +50,8 @@ std::string path_below(const os::Path& path, const os::Path& base) {
   return relative.empty() || *relative.begin() == ".." ? absolute : relative;
 }
 
-void deliver_findings(const Findings& findings, const std::string& subject, const Settings& settings, const Cache& cache) {
+void deliver_findings(const Findings& findings, const std::string& subject, const Settings& settings,
+                      const Cache& cache) {
   const Lazy<std::optional<std::string>> build(enclosing_build);
   const auto workspace = settings.format == Format::github ? os::variable("GITHUB_WORKSPACE") : std::nullopt;
   std::string printed;
@@ -72,9 +73,10 @@ void deliver_findings(const Findings& findings, const std::string& subject, cons
   // A clean build leaves an empty log, so that `report` has something to read.
   const bool log_is_due = settings.log && (!logged.empty() || os::file_identity(*settings.log).empty());
   if (log_is_due && !os::append_to_file(*settings.log, logged) && !logged.empty()) {
-    printed += render_finding({"log-unwritable", Severity::warning, cat("cannot append to ", settings.log->native()),
-                               "set 'log' to a file in a folder that the build may write to"},
-                              settings.format);
+    printed +=
+        render_finding({"log-unwritable", Severity::warning, cat("cannot append to ", settings.log->native()),
+                        "set 'log' to a file in a folder that the build may write to"},
+                       settings.format);
   }
   os::print(os::Stream::error, printed);
 }

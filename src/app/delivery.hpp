@@ -7,7 +7,8 @@ namespace safe_nvcc {
 
 /// Prints and logs findings. The log gets each one; within one run of Make or Ninja, stderr gets a
 /// warning that has no place in a source only once.
-void deliver_findings(const Findings& findings, const std::string& subject, const Settings& settings, const Cache& cache);
+void deliver_findings(const Findings& findings, const std::string& subject, const Settings& settings,
+                      const Cache& cache);
 
 /// Relative to `base` if it lies below it, else absolute.
 std::string path_below(const os::Path& path, const os::Path& base);

@@ -48,13 +48,17 @@ int run_report(const Request& request, const Session& session) {
     }
   }
   const std::string format = request.has("format") ? request.options.at("format") : "text";
-  os::print(os::Stream::output, format == "sarif" ? summary_sarif(summary) : format == "markdown" ? summary_markdown(summary) : summary_text(summary));
+  os::print(os::Stream::output, format == "sarif"      ? summary_sarif(summary)
+                                : format == "markdown" ? summary_markdown(summary)
+                                                       : summary_text(summary));
   if (!problems.empty()) {
     os::print(os::Stream::error, problems);
     return exit_usage;
   }
   const bool strict = session.settings().policy.mode == Mode::strict;
-  const auto threshold = parse_severity(request.has("fail-on") ? request.options.at("fail-on") : strict ? "warning" : "error");
+  const auto threshold = parse_severity(request.has("fail-on") ? request.options.at("fail-on")
+                                        : strict               ? "warning"
+                                                               : "error");
   const auto groups = summary.groups();
   return threshold && !groups.empty() && groups.front()->severity >= *threshold ? exit_findings : exit_ok;
 }
@@ -65,7 +69,10 @@ Subcommand report_subcommand() {
   return {"report",
           "merge the finding logs of a build into one summary",
           {{"format", "the form of the summary", "FORMAT", {"text", "markdown", "sarif"}},
-           {"fail-on", "exit 1 for a finding this severe (default: error)", "SEVERITY", {"note", "warning", "error", "never"}}},
+           {"fail-on",
+            "exit 1 for a finding this severe (default: error)",
+            "SEVERITY",
+            {"note", "warning", "error", "never"}}},
           {"LOG", "files written through the 'log' setting"},
           run_report};
 }

@@ -62,7 +62,8 @@ Session::Session(Settings settings)
         LocalGpus local = find_local_gpus(cache_);
         if (local.just_hung) {
           pending_.push_back({"driver-not-answering", Severity::note,
-                              "the GPU driver did not answer in time; for the next hour, builds go on as if there were no GPU",
+                              "the GPU driver did not answer in time; for the next hour, builds go on as if "
+                              "there were no GPU",
                               "'safe-nvcc doctor' asks it again; with 'target' set, it is not asked at all"});
         }
         return local;
@@ -84,7 +85,8 @@ std::optional<CudaVersion> Session::toolkit_version_setting() const {
   consume(number, "cuda");
   const auto version = CudaVersion::parse(trim(number, " -v"));
   const bool is_folder = version && os::is_executable_file(settings_.toolkit->as_path() / "bin/nvcc");
-  return version && !is_folder ? std::optional(CudaVersion(version->major_part(), version->minor_part())) : std::nullopt;
+  return version && !is_folder ? std::optional(CudaVersion(version->major_part(), version->minor_part()))
+                               : std::nullopt;
 }
 
 std::optional<FoundNvcc> Session::find_nvcc() const {
@@ -93,7 +95,9 @@ std::optional<FoundNvcc> Session::find_nvcc() const {
   }
   const Given& setting = *settings_.toolkit;
   if (const auto version = toolkit_version_setting()) {
-    const auto is_wanted = [&](const FoundNvcc& found) { return found.installation && found.installation->version == version; };
+    const auto is_wanted = [&](const FoundNvcc& found) {
+      return found.installation && found.installation->version == version;
+    };
     auto usual = find_default_nvcc(cache_);
     if (!usual || is_wanted(*usual)) {
       return usual;
@@ -102,14 +106,16 @@ std::optional<FoundNvcc> Session::find_nvcc() const {
     const FoundNvcc* found = find_first(all, is_wanted);
     return found == nullptr ? std::nullopt : std::optional(*found);
   }
-  const os::Path path = os::real_path(setting.as_path()) ? setting.as_path() : os::find_program(setting.value).value_or("");
+  const os::Path path =
+      os::real_path(setting.as_path()) ? setting.as_path() : os::find_program(setting.value).value_or("");
   if (auto found = path.empty() ? std::nullopt : find_nvcc_at(path, cache_)) {
     return found;
   }
   if (os::is_executable_file(path) && !settings_.shim) {
     return find_default_nvcc(cache_);  // It names a safe-nvcc or a cache, which would do the same.
   }
-  setting.reject(cat(in_quotes(setting.value), " is not an nvcc, a toolkit folder or a version", installed_toolkits_hint()));
+  setting.reject(cat(in_quotes(setting.value), " is not an nvcc, a toolkit folder or a version",
+                     installed_toolkits_hint()));
 }
 
 std::string Session::installed_toolkits_hint() const {
@@ -131,7 +137,8 @@ const FoundNvcc& Session::installed_nvcc() const {
     settings_.toolkit->reject(cat("CUDA ", *version, " is not installed", installed_toolkits_hint()));
   }
   throw UsageError(
-      "found no nvcc on PATH, in CUDA_HOME or CUDA_PATH, or in the usual folders; install a CUDA toolkit, or set 'toolkit'");
+      "found no nvcc on PATH, in CUDA_HOME or CUDA_PATH, or in the usual folders; install a CUDA toolkit, or "
+      "set 'toolkit'");
 }
 
 Targets Session::find_targets() const {
@@ -155,8 +162,9 @@ Toolkit Session::find_toolkit_facts() const {
     if (rule == nullptr) {
       const auto& known = rules_.table<ToolkitRule>();
       const auto* next = find_first(known, [&](const ToolkitRule& each) { return each.version > *version; });
-      settings_.toolkit->reject(cat("CUDA ", *version, " is neither installed nor in the rules",
-                                    did_you_mean("", {cat((next == nullptr ? known.back() : *next).version)})));
+      settings_.toolkit->reject(
+          cat("CUDA ", *version, " is neither installed nor in the rules",
+              did_you_mean("", {cat((next == nullptr ? known.back() : *next).version)})));
     }
     return describe_toolkit(rules_, *rule);
   }
@@ -170,12 +178,14 @@ Toolkit Session::find_toolkit_facts() const {
 Machine Session::find_machine() const {
   const auto other_toolkits = [this] {
     std::vector<Toolkit> others;
-    for (const FoundNvcc& found : find_all_nvccs(cache_, nvcc() ? std::optional(nvcc()->path) : std::nullopt)) {
+    for (const FoundNvcc& found :
+         find_all_nvccs(cache_, nvcc() ? std::optional(nvcc()->path) : std::nullopt)) {
       if (found.installation && found.installation->version != machine().toolkit.version) {
         others.push_back(describe_toolkit(rules_, *found.installation));
       }
     }
-    std::stable_sort(others.begin(), others.end(), [](const Toolkit& a, const Toolkit& b) { return a.version > b.version; });
+    std::stable_sort(others.begin(), others.end(),
+                     [](const Toolkit& a, const Toolkit& b) { return a.version > b.version; });
     return others;
   };
   Toolkit toolkit = find_toolkit_facts();
@@ -189,8 +199,12 @@ Command Session::parse(Strings arguments) const {
 
 Context Session::context_for(const Command& command) const {
   const Toolkit& toolkit = machine().toolkit;
-  const auto host = [this, &command, &toolkit] { return toolkit.nvcc ? probe_host_setup(command, toolkit, cache_) : HostSetup{}; };
-  const auto link_inputs = [&command] { return command.job.links_device ? read_link_inputs(command) : LinkInputs{}; };
+  const auto host = [this, &command, &toolkit] {
+    return toolkit.nvcc ? probe_host_setup(command, toolkit, cache_) : HostSetup{};
+  };
+  const auto link_inputs = [&command] {
+    return command.job.links_device ? read_link_inputs(command) : LinkInputs{};
+  };
   return {rules_,
           machine(),
           read_named_file,
@@ -202,7 +216,8 @@ Context Session::context_for(const Command& command) const {
 }
 
 Invocation invocation_of(Strings arguments) {
-  return {std::move(arguments), os::variable("NVCC_PREPEND_FLAGS"), os::variable("NVCC_APPEND_FLAGS"), os::variable("NVCC_CCBIN")};
+  return {std::move(arguments), os::variable("NVCC_PREPEND_FLAGS"), os::variable("NVCC_APPEND_FLAGS"),
+          os::variable("NVCC_CCBIN")};
 }
 
 os::Program Session::nvcc_program(const Invocation& invocation) const {

@@ -41,7 +41,8 @@ void add_from_variables(GivenSettings& given, Findings& findings) {
     }
     const std::string key = lower(name.substr(variable_prefix.size()));
     const Strings keys = setting_keys();
-    const auto* nearest = find_first(keys, [&](const std::string& each) { return edit_distance(key, each) <= 1; });
+    const auto* nearest =
+        find_first(keys, [&](const std::string& each) { return edit_distance(key, each) <= 1; });
     const std::string value(trim(os::variable(name).value_or("")));
     // Projects have variables of their own with this prefix, so only a near miss is worth a word.
     if (nearest != nullptr && *nearest != key) {
@@ -56,7 +57,8 @@ void add_from_variables(GivenSettings& given, Findings& findings) {
 GivenSettings settings_in(const std::vector<TomlEntry>& entries, const os::Path& file) {
   GivenSettings given;
   for (const TomlEntry& entry : entries) {
-    const Given value{std::string(trim(join(entry.values, ","))), cat(file.native(), ':', entry.line), file.parent_path()};
+    const Given value{std::string(trim(join(entry.values, ","))), cat(file.native(), ':', entry.line),
+                      file.parent_path()};
     if (entry.path.size() > 1) {
       value.reject(cat("settings stand at the top of the file, not under [", entry.path.front(), ']'));
     }
@@ -69,7 +71,8 @@ GivenSettings settings_in(const std::vector<TomlEntry>& entries, const os::Path&
 
 GivenSettings nearest_config(Findings& findings) {
   std::error_code error;
-  for (os::Path folder = std::filesystem::current_path(error); !folder.empty(); folder = folder.parent_path()) {
+  for (os::Path folder = std::filesystem::current_path(error); !folder.empty();
+       folder = folder.parent_path()) {
     const os::Path file = folder / "safe-nvcc.toml";
     if (std::filesystem::exists(file, error)) {
       if (!os::is_planted(file)) {
@@ -79,9 +82,10 @@ GivenSettings nearest_config(Findings& findings) {
         }
         return settings_in(read_toml(*text, file), file);
       }
-      findings.push_back({"config-untrusted", Severity::warning,
-                          cat("ignored ", file.native(), ": another user owns it, and anyone can write to its folder"),
-                          "a config file can name programs to run; if you trust it, copy it to a folder of your own"});
+      findings.push_back(
+          {"config-untrusted", Severity::warning,
+           cat("ignored ", file.native(), ": another user owns it, and anyone can write to its folder"),
+           "a config file can name programs to run; if you trust it, copy it to a folder of your own"});
     }
     if (folder == folder.root_path()) {
       break;
@@ -93,7 +97,8 @@ GivenSettings nearest_config(Findings& findings) {
 std::size_t setting_choice(const Given& given, std::string_view key, const Strings& choices) {
   const auto found = std::find(choices.begin(), choices.end(), lower(trim(given.value)));
   if (found == choices.end()) {
-    given.reject(cat(key, " is ", or_list(choices), ", not ", in_quotes(given.value), did_you_mean(given.value, choices)));
+    given.reject(cat(key, " is ", or_list(choices), ", not ", in_quotes(given.value),
+                     did_you_mean(given.value, choices)));
   }
   return static_cast<std::size_t>(found - choices.begin());
 }
@@ -124,17 +129,22 @@ std::optional<DriverVersion> driver_value(const Given& given) {
   const auto version = DriverVersion::parse(trim(text, "r"));
   constexpr int lowest_three_digit_branch = 100;
   if (!version || version->major_part() < lowest_three_digit_branch) {
-    given.reject(cat(in_quotes(given.value), " is not a driver version", version ? ", but may be a CUDA version" : "",
+    given.reject(cat(in_quotes(given.value), " is not a driver version",
+                     version ? ", but may be a CUDA version" : "",
                      "; write what nvidia-smi shows as Driver Version, such as 535 or 535.54.03"));
   }
   return version;
 }
 
 void apply_setting(Settings& settings, std::string_view key, const Given& given) {
-  const std::map<std::string_view, bool*> switches{
-      {"smoke", &settings.smoke}, {"guard", &settings.guard}, {"narrow", &settings.narrow}, {"compat", &settings.compat}};
-  const std::map<std::string_view, std::optional<Given>*> kept{
-      {"toolkit", &settings.toolkit}, {"target", &settings.target}, {"launcher", &settings.launcher}, {"rules", &settings.rules}};
+  const std::map<std::string_view, bool*> switches{{"smoke", &settings.smoke},
+                                                   {"guard", &settings.guard},
+                                                   {"narrow", &settings.narrow},
+                                                   {"compat", &settings.compat}};
+  const std::map<std::string_view, std::optional<Given>*> kept{{"toolkit", &settings.toolkit},
+                                                               {"target", &settings.target},
+                                                               {"launcher", &settings.launcher},
+                                                               {"rules", &settings.rules}};
   if (!holds(setting_keys(), key)) {
     given.reject(cat(in_quotes(key), " is not a setting", did_you_mean(key, setting_keys())));
   } else if (given.value.empty()) {
@@ -167,7 +177,8 @@ std::optional<bool> parse_switch(std::string_view text) {
   if (word == "on" || word == "true" || word == "yes" || word == "1") {
     return true;
   }
-  return word == "off" || word == "false" || word == "no" || word == "0" ? std::optional(false) : std::nullopt;
+  return word == "off" || word == "false" || word == "no" || word == "0" ? std::optional(false)
+                                                                         : std::nullopt;
 }
 
 void Given::reject(std::string_view problem) const {

@@ -33,7 +33,8 @@ std::string overview() {
   text += help_row("version", "print safe-nvcc's version; --version and --help are nvcc's", 10);
   text += "\nSettings, also as SAFE_NVCC_KEY=VALUE or in safe-nvcc.toml:\n";
   for (const SettingSpec& spec : setting_specs()) {
-    text += help_row(cat("--safe-", spec.key, spec.value_name.empty() ? "" : "=", spec.value_name), spec.help, 34);
+    text += help_row(cat("--safe-", spec.key, spec.value_name.empty() ? "" : "=", spec.value_name), spec.help,
+                     34);
   }
   return text;
 }
@@ -55,7 +56,8 @@ class SubcommandLine {
     }
     const Subcommand::Operands& operands = subcommand.operands;
     if (!operands.name.empty()) {
-      app_.footer(cat("Operands:\n", help_row(operands.name + (operands.many ? "..." : ""), operands.help, 32)));
+      app_.footer(
+          cat("Operands:\n", help_row(operands.name + (operands.many ? "..." : ""), operands.help, 32)));
     }
   }
 
@@ -86,7 +88,8 @@ class SubcommandLine {
  private:
   void add_own_option(const Subcommand::Option& option) {
     if (option.value_name.empty()) {
-      app_.add_flag_callback("--" + option.name, [this, &option] { request_.options[option.name]; }, option.help);
+      app_.add_flag_callback(
+          "--" + option.name, [this, &option] { request_.options[option.name]; }, option.help);
       return;
     }
     const auto take = [this, &option](const std::string& value) {
@@ -115,8 +118,11 @@ class SubcommandLine {
     Strings joined;
     for (std::size_t i = 0; i < words.size(); ++i) {
       joined.push_back(words[i]);
-      if (any_is(setting_specs(), [&](const SettingSpec& spec) { return spec.value_name.empty() && words[i] == cat("--", spec.key); })) {
-        joined.back() += '=' + (i + 1 < words.size() && parse_switch(words[i + 1]).has_value() ? words[++i] : "on");
+      if (any_is(setting_specs(), [&](const SettingSpec& spec) {
+            return spec.value_name.empty() && words[i] == cat("--", spec.key);
+          })) {
+        joined.back() +=
+            '=' + (i + 1 < words.size() && parse_switch(words[i + 1]).has_value() ? words[++i] : "on");
       }
     }
     return joined;
@@ -125,7 +131,8 @@ class SubcommandLine {
   void reject_unknown_options() const {
     for (const std::string& word : request_.operands) {
       if (word.size() > 1 && word.front() == '-') {
-        const Strings names = map_each(app_.get_options(), [](const CLI::Option* option) { return option->get_name(); });
+        const Strings names =
+            map_each(app_.get_options(), [](const CLI::Option* option) { return option->get_name(); });
         throw UsageError(cat(subcommand_.name, " has no option ", in_quotes(word),
                              word.starts_with("--") ? did_you_mean(word.substr(0, word.find('=')), names)
                                                     : "; an operand that starts with a dash goes after --"));
@@ -168,16 +175,20 @@ std::optional<int> run_subcommand(const WrapperArguments& arguments) {
   const bool wants_help = words[0] == "help";
   const std::string& name = words[wants_help ? 1 : 0];
   const std::vector<Subcommand> subcommands = all_subcommands();
-  const Subcommand* subcommand = find_first(subcommands, [&](const Subcommand& each) { return each.name == name; });
+  const Subcommand* subcommand =
+      find_first(subcommands, [&](const Subcommand& each) { return each.name == name; });
   if (subcommand == nullptr) {
     // nvcc takes no input without an extension, unless -x says what it is.
     const Strings names = map_each(subcommands, [](const Subcommand& each) { return each.name; });
-    if (wants_help || (any_is(names, [&](const std::string& each) { return edit_distance(each, name) <= 2; }) && !os::real_path(name))) {
+    if (wants_help ||
+        (any_is(names, [&](const std::string& each) { return edit_distance(each, name) <= 2; }) &&
+         !os::real_path(name))) {
       throw UsageError(cat(in_quotes(name), " is not a command", did_you_mean(name, names)));
     }
     return std::nullopt;
   }
-  return SubcommandLine(*subcommand).run(wants_help ? Strings{"--help"} : Strings(words.begin() + 1, words.end()), arguments.flags);
+  return SubcommandLine(*subcommand)
+      .run(wants_help ? Strings{"--help"} : Strings(words.begin() + 1, words.end()), arguments.flags);
 }
 
 }  // namespace safe_nvcc

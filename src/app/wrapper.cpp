@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t longest_repaired_command = 1U << 20U;
 
 Finding internal_error(const std::exception& error, std::string_view consequence) {
-  return {"internal-error", Severity::warning, cat("a fault in safe-nvcc (", error.what(), "); ", consequence),
+  return {"internal-error", Severity::warning,
+          cat("a fault in safe-nvcc (", error.what(), "); ", consequence),
           "please report it with this command; --safe-mode=off turns all checks off"};
 }
 
@@ -30,7 +31,8 @@ os::Program through_launcher(os::Program nvcc, const std::optional<os::Path>& la
 
 /// Objects that are up to date by their time stamps may hold other archs than the new ones.
 Findings note_change_of_auto(const Session& session) {
-  const auto images = map_each(auto_gencodes(session.rules(), session.machine()), [](Gencode each) { return nvcc_name(each.image); });
+  const auto images = map_each(auto_gencodes(session.rules(), session.machine()),
+                               [](Gencode each) { return nvcc_name(each.image); });
   const std::string now = join(images, ", ");
   const std::string folder = std::filesystem::current_path().native() + '\n';
   const auto before = session.cache().find("auto", folder);
@@ -40,8 +42,10 @@ Findings note_change_of_auto(const Session& session) {
   if (!before || before == now) {
     return {};
   }
-  return {{"auto-changed", Severity::note, cat("'auto' meant ", *before, " in the last build in this folder, and now means ", now),
-           "rebuild everything, since objects from before lack the new code; set 'target' to keep 'auto' steady"}};
+  return {{"auto-changed", Severity::note,
+           cat("'auto' meant ", *before, " in the last build in this folder, and now means ", now),
+           "rebuild everything, since objects from before lack the new code; set 'target' to keep 'auto' "
+           "steady"}};
 }
 
 /// One wrapped command, from its plan to its exit status.
@@ -103,7 +107,8 @@ class WrappedBuild {
 
   /// Runs the command with its additions. Returns nothing if it has to be run without them.
   std::optional<int> try_additions() {
-    const bool reads_input = holds(asked_.job.cuda_sources, "-") || holds(asked_.job.cuda_sources, "/dev/stdin");
+    const bool reads_input =
+        holds(asked_.job.cuda_sources, "-") || holds(asked_.job.cuda_sources, "/dev/stdin");
     if (reads_input) {
       os::Spool::keep_input();
     }
@@ -142,7 +147,9 @@ class WrappedBuild {
   }
 
   /// Errors are predictions, and a build system reads its probes' output: both wait for nvcc to fail.
-  [[nodiscard]] bool waits_for_failure(const Finding& finding) const { return is_probe_ || finding.severity == Severity::error; }
+  [[nodiscard]] bool waits_for_failure(const Finding& finding) const {
+    return is_probe_ || finding.severity == Severity::error;
+  }
 
   [[nodiscard]] Findings findings_before() const {
     Findings findings = plan_.findings;
@@ -165,10 +172,13 @@ class WrappedBuild {
     } catch (const std::exception& error) {
       findings.push_back(internal_error(error, "nvcc's result stands"));
     }
-    std::erase_if(findings, [&](const Finding& finding) { return holds(session_.settings().policy.ignored, finding.code); });
+    std::erase_if(findings, [&](const Finding& finding) {
+      return holds(session_.settings().policy.ignored, finding.code);
+    });
     session_.report(findings, subject());
     scratch_.reset();
-    return run.ending().succeeded() && any_at_least(findings, Severity::error) ? exit_findings : os::end_like(run.ending());
+    return run.ending().succeeded() && any_at_least(findings, Severity::error) ? exit_findings
+                                                                               : os::end_like(run.ending());
   }
 
   NvccRun start(const Command& command, bool hold) {
@@ -207,7 +217,8 @@ class WrappedBuild {
 
   [[nodiscard]] std::string subject() const {
     const Job& job = asked_.job;
-    return job.cuda_sources.empty() ? job.output.value_or(job.other_inputs.front()) : job.cuda_sources.front();
+    return job.cuda_sources.empty() ? job.output.value_or(job.other_inputs.front())
+                                    : job.cuda_sources.front();
   }
 
   void say(const Findings& findings) const {
@@ -241,7 +252,8 @@ int run_wrapper(const Session& session, const Strings& arguments) {
     throw;
   } catch (const std::exception& error) {
     const bool too_late = build && build->has_started();
-    session.report({internal_error(error, too_late ? "nvcc could not be run" : "running the original command")});
+    session.report(
+        {internal_error(error, too_late ? "nvcc could not be run" : "running the original command")});
     if (too_late) {
       return exit_findings;
     }

@@ -24,11 +24,13 @@ void add_safe_flag(GivenSettings& flags, std::string_view word) {
 /// A source or an object may be executable too, as on a Windows drive.
 bool names_a_compiler(const std::string& word) {
   const os::Path path = word;
-  const Strings inputs{".cu", ".cup", ".c", ".cc", ".cxx", ".cpp", ".ptx", ".cubin", ".fatbin", ".o", ".obj", ".a", ".lib", ".so"};
+  const Strings inputs{".cu",    ".cup",    ".c", ".cc",  ".cxx", ".cpp", ".ptx",
+                       ".cubin", ".fatbin", ".o", ".obj", ".a",   ".lib", ".so"};
   if (word.starts_with('-') || holds(inputs, path.extension().native())) {
     return false;
   }
-  return path.filename() == "nvcc" || ((path.has_parent_path() || contains(word, "nvcc")) && os::find_program(word));
+  return path.filename() == "nvcc" ||
+         ((path.has_parent_path() || contains(word, "nvcc")) && os::find_program(word));
 }
 
 }  // namespace

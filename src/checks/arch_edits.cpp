@@ -102,7 +102,9 @@ std::string sm_names(const std::vector<Arch>& archs, std::string_view conjunctio
 
 std::string installed_toolkit_hint(const Machine& machine, const std::function<bool(const Toolkit&)>& can) {
   const Toolkit* other = find_first(*machine.other_toolkits, can);
-  return other == nullptr ? "" : cat("; ", *other, " is installed and would do: --safe-toolkit=", other->nvcc.value());
+  return other == nullptr
+             ? ""
+             : cat("; ", *other, " is installed and would do: --safe-toolkit=", other->nvcc.value());
 }
 
 Finding unsupported_targets_finding(const std::vector<Gpu>& gpus, Severity severity, const Context& context) {
@@ -116,10 +118,12 @@ Finding unsupported_targets_finding(const std::vector<Gpu>& gpus, Severity sever
   const auto serves_all = [&](const Toolkit& toolkit) {
     return !any_is(gpus, [&](const Gpu& gpu) { return !can_serve(context.rules, toolkit, gpu.capability); });
   };
-  limits.emplace_back(context.machine.targets.detected ? "if the program is not meant for this machine, set 'target'"
-                                                       : "or take it out of 'target'");
+  limits.emplace_back(context.machine.targets.detected
+                          ? "if the program is not meant for this machine, set 'target'"
+                          : "or take it out of 'target'");
   return {"target-unsupported", severity,
-          cat(context.machine.toolkit, " cannot build code for ", or_list(gpus), ", so no kernel would run there"),
+          cat(context.machine.toolkit, " cannot build code for ", or_list(gpus),
+              ", so no kernel would run there"),
           join(limits, "; ") + installed_toolkit_hint(context.machine, serves_all)};
 }
 

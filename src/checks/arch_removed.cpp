@@ -13,11 +13,13 @@ bool has_image_kind(const Gencodes& gencodes, ImageKind kind) {
 }
 
 bool any_fits(const Rules& rules, const Gencodes& gencodes, const Gpu& gpu) {
-  return any_is(gencodes, [&](const Gencode& gencode) { return fits_gpu(rules, gencode.image, gpu.capability); });
+  return any_is(gencodes,
+                [&](const Gencode& gencode) { return fits_gpu(rules, gencode.image, gpu.capability); });
 }
 
 /// What keeps the build as useful as the dropped entries made it.
-Gencodes replacements_for(const Gencodes& dropped, const Gencodes& kept, const Job& job, const Context& context) {
+Gencodes replacements_for(const Gencodes& dropped, const Gencodes& kept, const Job& job,
+                          const Context& context) {
   const Toolkit& toolkit = context.machine.toolkit;
   const Arch oldest = toolkit.oldest_arch();
   if (job.allows_one_arch() && !kept.empty()) {
@@ -25,7 +27,8 @@ Gencodes replacements_for(const Gencodes& dropped, const Gencodes& kept, const J
   }
   const bool lost_a_target = any_is(context.machine.targets.gpus, [&](const Gpu& gpu) {
     return any_fits(context.rules, dropped, gpu) && gpu.capability >= oldest.capability &&
-           !any_is(kept, [&](const Gencode& gencode) { return gencode.image.arch.capability <= gpu.capability; });
+           !any_is(kept,
+                   [&](const Gencode& gencode) { return gencode.image.arch.capability <= gpu.capability; });
   });
   if (kept.empty() || lost_a_target) {
     if (has_image_kind(dropped, ImageKind::lto) && !has_image_kind(dropped, ImageKind::sass)) {
@@ -34,12 +37,15 @@ Gencodes replacements_for(const Gencodes& dropped, const Gencodes& kept, const J
     return job.phase == Phase::cubin ? Gencodes{sass_gencode(oldest, toolkit)}
                                      : Gencodes{sass_gencode(oldest, toolkit), ptx_gencode(oldest)};
   }
-  const auto is_plain_ptx = [](const Gencode& each) { return each.image.kind == ImageKind::ptx && each.from.is_plain(); };
+  const auto is_plain_ptx = [](const Gencode& each) {
+    return each.image.kind == ImageKind::ptx && each.from.is_plain();
+  };
   if (!any_is(dropped, is_plain_ptx) || any_is(kept, is_plain_ptx)) {
     return {};
   }
   const Gencodes ascending = sorted_set(kept);
-  const Gencode* lowest = find_first(ascending, [](const Gencode& gencode) { return gencode.from.is_plain(); });
+  const Gencode* lowest =
+      find_first(ascending, [](const Gencode& gencode) { return gencode.from.is_plain(); });
   return {ptx_gencode(lowest == nullptr ? oldest : lowest->from)};
 }
 
@@ -51,10 +57,13 @@ Finding removed_archs_finding(const std::vector<Arch>& removed, const Context& c
     }
   }
   const bool one = removed.size() == 1;
-  const std::string history = cat(one ? "its" : "their", last_toolkits.size() == 1 ? " last toolkit is " : " last toolkits are ",
-                                  and_list(last_toolkits), "; ");
-  return {"arch-removed", Severity::warning, cat(context.machine.toolkit, " cannot build for ", sm_names(removed, "or")),
-          cat(last_toolkits.empty() ? "" : history, "remove ", one ? "it" : "them", " from the build to silence this")};
+  const std::string history =
+      cat(one ? "its" : "their", last_toolkits.size() == 1 ? " last toolkit is " : " last toolkits are ",
+          and_list(last_toolkits), "; ");
+  return {"arch-removed", Severity::warning,
+          cat(context.machine.toolkit, " cannot build for ", sm_names(removed, "or")),
+          cat(last_toolkits.empty() ? "" : history, "remove ", one ? "it" : "them",
+              " from the build to silence this")};
 }
 
 }  // namespace
@@ -68,7 +77,8 @@ Diagnoses check_arch_removed(const Command& command, const Context& context) {
   Finding finding = removed_archs_finding(removed, context);
 
   std::vector<Gpu> stranded = machine.targets.gpus;
-  std::erase_if(stranded, [&](const Gpu& gpu) { return can_serve(context.rules, machine.toolkit, gpu.capability); });
+  std::erase_if(stranded,
+                [&](const Gpu& gpu) { return can_serve(context.rules, machine.toolkit, gpu.capability); });
   if (!stranded.empty() && !context.ignores("target-unsupported")) {
     return {{unsupported_targets_finding(stranded, Severity::error, context), std::nullopt, true}};
   }
@@ -98,8 +108,10 @@ Diagnoses check_arch_removed(const Command& command, const Context& context) {
 
   std::string done = removed.size() == 1 ? "dropped it" : "dropped them";
   if (!replacements.empty() || dropped.empty()) {
-    const Strings names = map_each(replacements, [](const Gencode& gencode) { return nvcc_name(gencode.image); });
-    done += cat(" and used ", names.empty() ? compute_name(machine.toolkit.oldest_arch()) : join(names, " with "));
+    const Strings names =
+        map_each(replacements, [](const Gencode& gencode) { return nvcc_name(gencode.image); });
+    done += cat(" and used ",
+                names.empty() ? compute_name(machine.toolkit.oldest_arch()) : join(names, " with "));
   }
   return {{finding, Repair{Repair::Kind::cure, std::move(edit), done}}};
 }

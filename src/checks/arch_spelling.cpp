@@ -21,7 +21,8 @@ bool knows_keyword(const Toolkit& toolkit, ArchRequest::Form form) {
   if (form == ArchRequest::Form::native) {
     return toolkit.behaves("has-arch-native");
   }
-  return (form != ArchRequest::Form::all && form != ArchRequest::Form::all_major) || toolkit.behaves("has-arch-all");
+  return (form != ArchRequest::Form::all && form != ArchRequest::Form::all_major) ||
+         toolkit.behaves("has-arch-all");
 }
 
 Strings words_for_keyword(ArchRequest request, ArchRequest::Form keyword, const Machine& machine) {
@@ -31,7 +32,9 @@ Strings words_for_keyword(ArchRequest request, ArchRequest::Form keyword, const 
     return request.is_gencode ? Strings{"-gencode", "arch=compute_auto,code=sm_auto"} : Strings{"-arch=auto"};
   }
   if (nvcc_takes_it) {
-    return {keyword == Form::native ? "-arch=native" : keyword == Form::all ? "-arch=all" : "-arch=all-major"};
+    return {keyword == Form::native ? "-arch=native"
+            : keyword == Form::all  ? "-arch=all"
+                                    : "-arch=all-major"};
   }
   request.form = keyword;
   return gencode_words(expand(request, machine));
@@ -41,7 +44,8 @@ std::string cause_of_unreadable_arch(std::string_view name, const Context& conte
   std::string_view number = name;
   consume(number, "compute_") || consume(number, "sm_");
   if (number.empty()) {
-    return "the number is missing: a build variable was empty, as when a script finds no GPU or CMake before 3.24 "
+    return "the number is missing: a build variable was empty, as when a script finds no GPU or CMake before "
+           "3.24 "
            "is given 'native'; name an arch, or use 'auto'";
   }
   if (number.find_first_of("$@%{") != std::string_view::npos) {
@@ -58,7 +62,8 @@ std::string cause_of_unreadable_arch(std::string_view name, const Context& conte
 void respell_dashes(const Command& command, Edit& edit, Strings& written) {
   for (std::size_t i = 0; i < command.items.size() && !command.job.forwards_unknown; ++i) {
     const Item& item = command.items[i];
-    const std::string name = item.kind == Item::Kind::unknown_option ? item.value.substr(0, item.value.find('=')) : "";
+    const std::string name =
+        item.kind == Item::Kind::unknown_option ? item.value.substr(0, item.value.find('=')) : "";
     const bool extra_dash = name == "--arch" || name == "--gencode" || name == "--code";
     if (extra_dash || name == "-gpu-architecture" || name == "-generate-code" || name == "-gpu-code") {
       edit.replace[i] = {extra_dash ? item.value.substr(1) : "-" + item.value};
@@ -83,7 +88,8 @@ Diagnoses check_arch_option_names(const Command& command, const Context& context
   Edit edit;
   Strings written;
   respell_dashes(command, edit, written);
-  return edit.empty() ? Diagnoses{} : Diagnoses{respelling(written, std::move(edit), context.machine.toolkit)};
+  return edit.empty() ? Diagnoses{}
+                      : Diagnoses{respelling(written, std::move(edit), context.machine.toolkit)};
 }
 
 Diagnoses check_arch_spelling(const Command& command, const Context& context) {
@@ -131,7 +137,8 @@ Diagnoses check_arch_renamed(const Command& command, const Context& context) {
   };
   Edit edit = rewrite_gencodes(command, context.machine, [&](Gencode gencode) {
     const Image image = gencode.image;
-    return Gencodes{{rename(gencode.from, true), {image.kind, rename(image.arch, image.kind == ImageKind::ptx)}}};
+    return Gencodes{
+        {rename(gencode.from, true), {image.kind, rename(image.arch, image.kind == ImageKind::ptx)}}};
   });
   if (edit.empty()) {
     return {};
@@ -161,10 +168,11 @@ Diagnoses check_arch_overridden(const Command& command, const Context& context) 
   if (edit.empty()) {
     return {};
   }
-  return {{Finding{"arch-overridden", Severity::warning,
-                   cat(toolkit, " rejects the arch ", or_list(rejected), " although a later -arch overrides it"),
-                   "remove it from the build to silence this"},
-           Repair{Repair::Kind::cure, std::move(edit), "dropped it"}}};
+  return {
+      {Finding{"arch-overridden", Severity::warning,
+               cat(toolkit, " rejects the arch ", or_list(rejected), " although a later -arch overrides it"),
+               "remove it from the build to silence this"},
+       Repair{Repair::Kind::cure, std::move(edit), "dropped it"}}};
 }
 
 }  // namespace safe_nvcc

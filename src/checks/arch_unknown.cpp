@@ -12,7 +12,8 @@ std::string cause_of_unknown_arch(Arch arch, const Context& context) {
     return cat(sm_name(arch.plain()), " has no such variant; write ", sm_name(arch.plain()));
   }
   if (find_toolkit(context.rules, {capability.major_part(), capability.minor_part()}) != nullptr) {
-    return cat(capability, " is a CUDA version, which is not a GPU's compute capability; use the GPU's, or 'auto'");
+    return cat(capability,
+               " is a CUDA version, which is not a GPU's compute capability; use the GPU's, or 'auto'");
   }
   if (const Capability tenth{capability.number / 10};
       capability.minor_part() == 0 && find_arch(context.rules, tenth) != nullptr) {
@@ -31,9 +32,10 @@ Diagnoses check_arch_unknown(const Command& command, const Context& context) {
     return {};
   }
   const auto builds_it = [&](const Toolkit& toolkit) { return toolkit.builds(unknown.front()); };
-  return {{Finding{"arch-unknown", Severity::error,
-                   cat(context.machine.toolkit, " has no ", sm_names(unknown, "or"), ", nor has any release known here"),
-                   cause_of_unknown_arch(unknown.front(), context) + installed_toolkit_hint(context.machine, builds_it)}}};
+  return {{Finding{
+      "arch-unknown", Severity::error,
+      cat(context.machine.toolkit, " has no ", sm_names(unknown, "or"), ", nor has any release known here"),
+      cause_of_unknown_arch(unknown.front(), context) + installed_toolkit_hint(context.machine, builds_it)}}};
 }
 
 }  // namespace safe_nvcc

@@ -80,7 +80,9 @@ Diagnoses check_auto(const Command& command, const Context& context) {
       edit.replace[position] = {};
     }
   }
-  const auto is_auto = [](const ArchRequest& request) { return request.form == ArchRequest::Form::automatic; };
+  const auto is_auto = [](const ArchRequest& request) {
+    return request.form == ArchRequest::Form::automatic;
+  };
   const ArchRequest* first = find_first(requests, is_auto);
   if (first == nullptr) {
     return edit.empty() ? Diagnoses{} : Diagnoses{diagnosis};
@@ -88,12 +90,14 @@ Diagnoses check_auto(const Command& command, const Context& context) {
 
   Gencodes chosen = auto_gencodes(context.rules, machine);
   if (chosen.empty()) {
-    return {{unsupported_targets_finding(machine.targets.gpus, Severity::error, context), std::nullopt, true}};
+    return {
+        {unsupported_targets_finding(machine.targets.gpus, Severity::error, context), std::nullopt, true}};
   }
   drop_clashes_with_family_code(chosen, requests);
   for (const ArchRequest& request : requests) {
     if (is_auto(request)) {
-      replace_request(edit, command, request, &request == first ? words_for_auto(chosen, command, edit) : Strings{});
+      replace_request(edit, command, request,
+                      &request == first ? words_for_auto(chosen, command, edit) : Strings{});
     }
   }
   if (machine.targets.gpus.empty()) {

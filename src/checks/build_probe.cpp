@@ -11,7 +11,9 @@ const BuildProbeRule* find_build_probe(const Job& job, const Rules& rules) {
     if (rule.output_holds) {
       return contains(job.output.value_or(""), *rule.output_holds);
     }
-    const auto is_it = [&](const std::string& input) { return input == rule.input || input.ends_with('/' + rule.input); };
+    const auto is_it = [&](const std::string& input) {
+      return input == rule.input || input.ends_with('/' + rule.input);
+    };
     return any_is(job.cuda_sources, is_it) || (!job.other_inputs.empty() && is_it(job.other_inputs.front()));
   });
 }
@@ -62,9 +64,10 @@ std::optional<Plan> plan_build_probe(const Command& command, Context context, Po
     return make_plan(without_auto(command, context), context, policy);
   }
   if (probe->output_holds) {
-    policy.is_under_test = [flags = bare_flag_text(flags_given_to_try_compile(context.read_file))](const Item& item) {
-      return contains(flags, bare_flag_text(item.words.back()));
-    };
+    policy.is_under_test =
+        [flags = bare_flag_text(flags_given_to_try_compile(context.read_file))](const Item& item) {
+          return contains(flags, bare_flag_text(item.words.back()));
+        };
   } else if (probe->role == BuildProbeRule::Role::question) {
     policy.is_under_test = [](const Item&) { return true; };
   }

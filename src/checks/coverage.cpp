@@ -52,17 +52,20 @@ class CoverageCheck {
     if (job_.compiles_cuda()) {
       return true;
     }
-    return diagnosis.repair ? names_archs_ || is_relocatable() : is_relocatable() && !context_.link_inputs->relocatable;
+    return diagnosis.repair ? names_archs_ || is_relocatable()
+                            : is_relocatable() && !context_.link_inputs->relocatable;
   }
 
   [[nodiscard]] bool is_relocatable() const {
-    return job_.relocatable || command_.has("device-link") || (job_.links_device && context_.link_inputs->relocatable);
+    return job_.relocatable || command_.has("device-link") ||
+           (job_.links_device && context_.link_inputs->relocatable);
   }
 
   [[nodiscard]] std::vector<BuiltImage> images() const {
     std::vector<BuiltImage> built;
-    const auto images = job_.allows_one_arch() ? images_of(command_, context_.machine)
-                                               : map_each(gencodes_, [](const Gencode& each) { return each.image; });
+    const auto images = job_.allows_one_arch()
+                            ? images_of(command_, context_.machine)
+                            : map_each(gencodes_, [](const Gencode& each) { return each.image; });
     for (const Image image : images) {
       // The link decides what becomes of LTO code; like PTX, it serves any later arch.
       built.push_back(image.kind == ImageKind::lto ? BuiltImage{{ImageKind::ptx, image.arch}}
@@ -80,7 +83,8 @@ class CoverageCheck {
     // The oldest driver of several machines cannot be on one whose GPU came later.
     const auto first = targets.gpus.size() > 1 ? toolkits_for(rules_, {gpu.capability}) : std::nullopt;
     const auto newest = newest_cuda_of(rules_, *targets.driver);
-    return first && newest && first->since > newest && !targets.detected ? Driver{{}, first->since} : targets.driver;
+    return first && newest && first->since > newest && !targets.detected ? Driver{{}, first->since}
+                                                                         : targets.driver;
   }
 
   /// The virtual arch whose code the GPU would have got, had the command named it.
@@ -112,7 +116,8 @@ class CoverageCheck {
       return cat("code for ", sm_name(from), " may use instructions that other GPUs lack");
     }
     if (!had_ptx && runs_in_lockstep(from.capability) && !runs_in_lockstep(gpu.capability)) {
-      return cat("code for ", sm_name(from), " may rely on warps running in lockstep, which newer GPUs do not");
+      return cat("code for ", sm_name(from),
+                 " may rely on warps running in lockstep, which newer GPUs do not");
     }
     return "";
   }
@@ -126,8 +131,10 @@ class CoverageCheck {
     const auto native = native_arch(rules_, toolkit_, gpu.capability);
     Gencode cure = native ? sass_gencode(*native, toolkit_) : ptx_gencode(*below);
     Gap gap = Gap::below_code;
-    std::string obstacle = names_archs_ ? "a lower arch can turn a kernel behind a __CUDA_ARCH__ test into an empty one" : "";
-    if (any_is(gencodes_, [&](const Gencode& each) { return each.image.arch.capability <= gpu.capability; })) {
+    std::string obstacle =
+        names_archs_ ? "a lower arch can turn a kernel behind a __CUDA_ARCH__ test into an empty one" : "";
+    if (any_is(gencodes_,
+               [&](const Gencode& each) { return each.image.arch.capability <= gpu.capability; })) {
       gap = verdict.chosen ? Gap::ptx_too_new : Gap::above_code;
       const Arch from = source_for(gpu, verdict);
       obstacle = obstacle_above(gpu, from, verdict.chosen.has_value());
@@ -147,15 +154,18 @@ class CoverageCheck {
     add_once(group.cure, cure);
   }
 
-  [[nodiscard]] bool takes_one_arch() const { return job_.allows_one_arch() || (job_.lto && job_.compiles_cuda()); }
+  [[nodiscard]] bool takes_one_arch() const {
+    return job_.allows_one_arch() || (job_.lto && job_.compiles_cuda());
+  }
 
   [[nodiscard]] Finding problem_of(Gap gap, const std::vector<Gpu>& gpus) const {
     const std::string loss = cat("no kernel would run on ", or_list(gpus));
-    std::vector<Arch> archs = sorted_set(map_each(gencodes_, [](const Gencode& each) { return each.image.arch; }));
+    std::vector<Arch> archs =
+        sorted_set(map_each(gencodes_, [](const Gencode& each) { return each.image.arch; }));
     if (gap == Gap::below_code) {
       return {"target-below-arch", Severity::warning,
-              cat(loss, ": the ", names_archs_ ? "lowest arch named" : cat("default arch of ", toolkit_), " is ",
-                  sm_name(archs.front()))};
+              cat(loss, ": the ", names_archs_ ? "lowest arch named" : cat("default arch of ", toolkit_),
+                  " is ", sm_name(archs.front()))};
     }
     if (gap == Gap::above_code) {
       return {"target-above-arch", Severity::warning,
@@ -212,8 +222,9 @@ class CoverageCheck {
 };
 
 bool overrides_ptxas_arch(const Command& command) {
-  return any_is(command.list_values("ptxas-options"),
-                [](const std::string& option) { return contains(option, "-arch") || contains(option, "--gpu-name"); });
+  return any_is(command.list_values("ptxas-options"), [](const std::string& option) {
+    return contains(option, "-arch") || contains(option, "--gpu-name");
+  });
 }
 
 }  // namespace

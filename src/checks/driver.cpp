@@ -18,9 +18,10 @@ Finding driver_too_old(const Driver& driver, const Context& context) {
                               : needed               ? cat("install driver ", *needed, " or later, or ")
                                                      : "install a newer driver, or ";
   const auto starts = [&](const Toolkit& other) { return driver_starts(context.rules, driver, other); };
-  return {"driver-too-old", Severity::warning,
-          cat(driver, " is too old for ", toolkit, ", so the program's first CUDA call would fail"),
-          cat(upgrade, "build with CUDA ", newest, " or older", installed_toolkit_hint(context.machine, starts))};
+  return {
+      "driver-too-old", Severity::warning,
+      cat(driver, " is too old for ", toolkit, ", so the program's first CUDA call would fail"),
+      cat(upgrade, "build with CUDA ", newest, " or older", installed_toolkit_hint(context.machine, starts))};
 }
 
 std::optional<Finding> driver_too_new(const Driver& driver, const Context& context) {
@@ -29,7 +30,8 @@ std::optional<Finding> driver_too_new(const Driver& driver, const Context& conte
   for (const Gpu& gpu : context.machine.targets.gpus) {
     const ArchRule* arch = find_arch(context.rules, gpu.capability);
     const DriverRule* branch = find_driver(context.rules, driver);
-    const DriverRule* last = arch != nullptr && arch->last_driver ? find_driver(context.rules, {arch->last_driver, {}}) : nullptr;
+    const DriverRule* last =
+        arch != nullptr && arch->last_driver ? find_driver(context.rules, {arch->last_driver, {}}) : nullptr;
     if (last != nullptr && (branch == nullptr || branch->branch > last->branch)) {
       dropped.push_back(gpu);
       limits.push_back(cat("the last driver branch for ", sm_name({gpu.capability}), " is ", last->branch));
@@ -43,7 +45,8 @@ std::optional<Finding> driver_too_new(const Driver& driver, const Context& conte
                  and_list(limits)};
 }
 
-std::optional<Finding> compression_too_new(const Command& command, const Driver& driver, const Context& context) {
+std::optional<Finding> compression_too_new(const Command& command, const Driver& driver,
+                                           const Context& context) {
   const auto mode = command.last_value("compress-mode");
   if (!mode || command.has("no-compress") || command.job.allows_one_arch()) {
     return std::nullopt;
@@ -53,9 +56,10 @@ std::optional<Finding> compression_too_new(const Command& command, const Driver&
   if (rule == nullptr || !is_older_than(context.rules, driver, rule->driver)) {
     return std::nullopt;
   }
-  return Finding{"compression-too-new", Severity::warning,
-                 cat(driver, " cannot unpack the output of --compress-mode=", *mode, ", so no kernel would load"),
-                 cat("install driver ", rule->driver, " or later, or use --compress-mode=speed")};
+  return Finding{
+      "compression-too-new", Severity::warning,
+      cat(driver, " cannot unpack the output of --compress-mode=", *mode, ", so no kernel would load"),
+      cat("install driver ", rule->driver, " or later, or use --compress-mode=speed")};
 }
 
 }  // namespace
@@ -69,7 +73,8 @@ Diagnoses check_driver(const Command& command, const Context& context) {
     return {{driver_too_old(*driver, context)}};
   }
   Diagnoses diagnoses;
-  for (const auto& finding : {driver_too_new(*driver, context), compression_too_new(command, *driver, context)}) {
+  for (const auto& finding :
+       {driver_too_new(*driver, context), compression_too_new(command, *driver, context)}) {
     if (finding) {
       diagnoses.push_back({finding});
     }

@@ -10,7 +10,8 @@ Gencodes entries_needed_by(const Gpu& gpu, const Gencodes& all, const Rules& rul
   const auto as_linked = [](Image image) {
     return image.kind == ImageKind::lto ? Image{ImageKind::sass, image.arch} : image;
   };
-  const auto images = map_each(all, [&](const Gencode& gencode) { return BuiltImage{as_linked(gencode.image)}; });
+  const auto images =
+      map_each(all, [&](const Gencode& gencode) { return BuiltImage{as_linked(gencode.image)}; });
   const Verdict verdict = judge(rules, images, gpu.capability, std::nullopt);
   Gencodes needed = all;
   std::erase_if(needed, [&](const Gencode& gencode) {

@@ -8,8 +8,8 @@ Diagnoses check_native(const Command& command, const Context& context) {
     return {};
   }
   return {{Finding{"native-without-gpu", Severity::warning,
-                   cat("-arch=native finds no GPU here, so nvcc builds for ", sm_name(context.machine.toolkit.default_arch),
-                       " whatever the program will run on"),
+                   cat("-arch=native finds no GPU here, so nvcc builds for ",
+                       sm_name(context.machine.toolkit.default_arch), " whatever the program will run on"),
                    "use -arch=auto, with 'target' set to the GPUs that will run the program"}}};
 }
 

@@ -10,10 +10,22 @@ namespace {
 using CheckFunction = Diagnoses (*)(const Command&, const Context&);
 
 constexpr std::array all_checks{
-    check_arch_option_names, check_flags, check_arch_spelling, check_auto,
-    check_arch_renamed,      check_arch_unknown,  check_arch_too_new, check_arch_removed,
-    check_arch_overridden,   check_narrow,        check_compat,       check_host_compiler,
-    check_native,            check_driver,        check_coverage,     check_device_link,
+    check_arch_option_names,
+    check_flags,
+    check_arch_spelling,
+    check_auto,
+    check_arch_renamed,
+    check_arch_unknown,
+    check_arch_too_new,
+    check_arch_removed,
+    check_arch_overridden,
+    check_narrow,
+    check_compat,
+    check_host_compiler,
+    check_native,
+    check_driver,
+    check_coverage,
+    check_device_link,
     check_source,
 };
 
@@ -45,11 +57,13 @@ class Planner {
       }
       if (diagnosis.finding && !ignored && !holds(plan_.findings, *diagnosis.finding)) {
         plan_.findings.push_back(*std::move(diagnosis.finding));
-        plan_.refuses = plan_.refuses || (diagnosis.refuses && policy_.mode == Mode::fix && !policy_.is_under_test);
+        plan_.refuses =
+            plan_.refuses || (diagnosis.refuses && policy_.mode == Mode::fix && !policy_.is_under_test);
       }
     }
     if (!edit.empty()) {
-      plan_.command = parse_command(apply_edit(plan_.command, edit), context_.machine.toolkit, context_.read_file);
+      plan_.command =
+          parse_command(apply_edit(plan_.command, edit), context_.machine.toolkit, context_.read_file);
     }
     return !edit.empty();
   }
@@ -57,7 +71,8 @@ class Planner {
   [[nodiscard]] const Command& command() const { return plan_.command; }
 
   Plan finish() && {
-    plan_.refuses = plan_.refuses || (policy_.mode == Mode::strict && any_at_least(plan_.findings, Severity::warning));
+    plan_.refuses =
+        plan_.refuses || (policy_.mode == Mode::strict && any_at_least(plan_.findings, Severity::warning));
     return std::move(plan_);
   }
 
@@ -66,9 +81,10 @@ class Planner {
     if (repair.kind == Repair::Kind::requested) {
       return true;
     }
-    const bool answers_for_nvcc = policy_.is_under_test && any_is(repair.edit.replace, [&](const auto& replacement) {
-      return policy_.is_under_test(plan_.command.items[replacement.first]);
-    });
+    const bool answers_for_nvcc =
+        policy_.is_under_test && any_is(repair.edit.replace, [&](const auto& replacement) {
+          return policy_.is_under_test(plan_.command.items[replacement.first]);
+        });
     return policy_.mode == Mode::fix && !ignored && !answers_for_nvcc &&
            (repair.kind == Repair::Kind::cure || policy_.additions);
   }
@@ -102,8 +118,11 @@ Plan make_plan(const Command& command, const Context& context, const Policy& pol
 }
 
 bool leaves_a_target_unserved(const Plan& plan, const Context& context) {
-  const auto was_reported = [&](const Diagnosis& diagnosis) { return holds(plan.findings, diagnosis.finding.value()); };
-  return any_is(check_driver(plan.command, context), was_reported) || any_is(check_coverage(plan.command, context), was_reported);
+  const auto was_reported = [&](const Diagnosis& diagnosis) {
+    return holds(plan.findings, diagnosis.finding.value());
+  };
+  return any_is(check_driver(plan.command, context), was_reported) ||
+         any_is(check_coverage(plan.command, context), was_reported);
 }
 
 }  // namespace safe_nvcc

@@ -79,7 +79,8 @@ std::vector<Gencode> sass_gencodes(const std::vector<Arch>& archs, const Toolkit
 bool is_buildable(Gencode gencode, const Toolkit& toolkit) {
   const Image image = gencode.image;
   return holds(toolkit.virtual_archs, gencode.from) && toolkit.builds(image.arch) &&
-         (image.kind == ImageKind::ptx ? image.arch == gencode.from : image.arch.capability >= gencode.from.capability);
+         (image.kind == ImageKind::ptx ? image.arch == gencode.from
+                                       : image.arch.capability >= gencode.from.capability);
 }
 
 /// What a compile with -dlto makes in place of machine code.
@@ -158,7 +159,8 @@ std::vector<Gencode> expand(const ArchRequest& request, const Machine& machine) 
     case RequestForm::all:
     case RequestForm::all_major: {
       const std::vector<Arch> major = toolkit.major_archs();
-      auto gencodes = sass_gencodes(request.form == RequestForm::all ? toolkit.plain_archs() : major, toolkit);
+      auto gencodes =
+          sass_gencodes(request.form == RequestForm::all ? toolkit.plain_archs() : major, toolkit);
       gencodes.push_back(ptx_gencode(major.back()));
       return gencodes;
     }
@@ -166,7 +168,8 @@ std::vector<Gencode> expand(const ArchRequest& request, const Machine& machine) 
       if (machine.local_gpus->empty()) {
         return expand_shorthand({ImageKind::sass, toolkit.default_arch}, toolkit);
       }
-      return sass_gencodes(map_each(*machine.local_gpus, [](const Gpu& gpu) { return Arch{gpu.capability}; }), toolkit);
+      return sass_gencodes(map_each(*machine.local_gpus, [](const Gpu& gpu) { return Arch{gpu.capability}; }),
+                           toolkit);
     default:
       return {};
   }

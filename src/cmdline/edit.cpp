@@ -25,7 +25,8 @@ Invocation render_edit(const Command& command, const Edit& edit, std::vector<Ori
   for (std::size_t i = 0; i < command.items.size(); ++i) {
     const Item& item = command.items[i];
     // -E takes __CUDA_ARCH__ from the first -gencode, so ours must not get in front of the variable's.
-    const bool outranks_addition = !edit.append.empty() && item.origin == Origin::append_flags && item.name == "generate-code";
+    const bool outranks_addition =
+        !edit.append.empty() && item.origin == Origin::append_flags && item.name == "generate-code";
     if (touched[i] || outranks_addition) {
       add_once(moved, item.origin);
     }
@@ -85,7 +86,8 @@ Invocation without_flags_variables(const Command& command) {
                           : command.invocation;
 }
 
-Invocation through_options_files(const Command& command, const std::function<std::string(const std::string&)>& save) {
+Invocation through_options_files(const Command& command,
+                                 const std::function<std::string(const std::string&)>& save) {
   Invocation result = command.invocation;
   result.prepend_flags = result.append_flags = std::nullopt;
   result.arguments.clear();

@@ -4,7 +4,8 @@
 
 namespace safe_nvcc {
 
-Grammar::Grammar(const std::vector<OptionSpec>& options) : long_names_(options.size()), short_names_(options.size()) {
+Grammar::Grammar(const std::vector<OptionSpec>& options)
+    : long_names_(options.size()), short_names_(options.size()) {
   for (const OptionSpec& option : options) {
     long_names_.emplace(option.name, &option);
     if (!option.short_name.empty()) {

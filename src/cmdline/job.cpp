@@ -40,7 +40,8 @@ Job job_of(const Command& command) {
   const std::optional<std::string> language = command.last_value("x");
   for (const Item& item : command.items) {
     if (item.kind == Item::Kind::input) {
-      const bool is_cuda = language ? language == "cu" : item.value.ends_with(".cu") || item.value.ends_with(".cup");
+      const bool is_cuda =
+          language ? language == "cu" : item.value.ends_with(".cu") || item.value.ends_with(".cup");
       (is_cuda ? job.cuda_sources : job.other_inputs).push_back(item.value);
     }
     for (const auto& [name, phase] : phase_options) {
@@ -54,9 +55,11 @@ Job job_of(const Command& command) {
   }
   job.output = command.last_value("output-file");
   job.lto = command.has("dlink-time-opt") || command.has("lto");
-  job.relocatable = job.lto || command.has("device-c") || command.last_value("relocatable-device-code") == "true";
-  job.links_device = (command.has("device-link") && job.phase >= Phase::cubin && job.phase != Phase::compile) ||
-                     (job.phase == Phase::link && !command.has("no-device-link"));
+  job.relocatable =
+      job.lto || command.has("device-c") || command.last_value("relocatable-device-code") == "true";
+  job.links_device =
+      (command.has("device-link") && job.phase >= Phase::cubin && job.phase != Phase::compile) ||
+      (job.phase == Phase::link && !command.has("no-device-link"));
   job.runs = job.phase == Phase::link && command.has("run");
   job.dry_run = command.has("dryrun");
   job.forwards_unknown = command.has("forward-unknown-to-host-compiler") ||

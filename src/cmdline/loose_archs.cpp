@@ -119,7 +119,8 @@ LooseArchs read_archs_loosely(std::string_view value, const Toolkit& toolkit) {
     // A stray key or keyword is a fault of form, which nvcc describes well enough.
     return bad->keyword || contains(bad->text, "=") ? LooseArchs{} : LooseArchs{.unreadable = bad->text};
   }
-  const bool has_roles = any_is(names, [](const LooseName& name) { return name.role != LooseName::Role::none; });
+  const bool has_roles =
+      any_is(names, [](const LooseName& name) { return name.role != LooseName::Role::none; });
   return {has_roles ? loose_pairs(std::move(names)) : loose_list(names, toolkit)};
 }
 

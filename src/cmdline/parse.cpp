@@ -32,7 +32,8 @@ class CommandParser {
 
  private:
   [[nodiscard]] std::optional<Strings> variable_words(const std::optional<std::string>& text) const {
-    return text && toolkit_.behaves("reads-flags-variables") ? split_flags_variable(*text, toolkit_) : Strings{};
+    return text && toolkit_.behaves("reads-flags-variables") ? split_flags_variable(*text, toolkit_)
+                                                             : Strings{};
   }
 
   void add_words(std::vector<Word>& words, std::optional<Strings> texts, Origin origin) {

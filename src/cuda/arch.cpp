@@ -29,7 +29,9 @@ std::string to_string(Capability capability) {
 }
 
 std::optional<Arch> Arch::parse(std::string_view text) {
-  const Suffix suffix = text.ends_with('a') ? Suffix::specific : text.ends_with('f') ? Suffix::family : Suffix::none;
+  const Suffix suffix = text.ends_with('a')   ? Suffix::specific
+                        : text.ends_with('f') ? Suffix::family
+                                              : Suffix::none;
   text.remove_suffix(suffix == Suffix::none ? 0 : 1);
   const auto capability = capability_from_digits(text);
   return capability ? std::optional(Arch{*capability, suffix}) : std::nullopt;
@@ -58,7 +60,8 @@ std::optional<Arch> parse_arch_loosely(std::string_view text) {
     return Arch::parse(rest);
   }
   const std::string_view minor = rest.substr(dot + 1);
-  const bool one_digit_minor = !minor.empty() && is_digit(minor[0]) && (minor.size() == 1 || !is_digit(minor[1]));
+  const bool one_digit_minor =
+      !minor.empty() && is_digit(minor[0]) && (minor.size() == 1 || !is_digit(minor[1]));
   return one_digit_minor ? Arch::parse(cat(rest.substr(0, dot), minor)) : std::nullopt;
 }
 

@@ -12,7 +12,8 @@ std::string to_string(const Gpu& gpu) {
 }
 
 std::vector<Gpu> one_of_each_capability(std::vector<Gpu> gpus) {
-  std::stable_sort(gpus.begin(), gpus.end(), [](const Gpu& a, const Gpu& b) { return a.capability < b.capability; });
+  std::stable_sort(gpus.begin(), gpus.end(),
+                   [](const Gpu& a, const Gpu& b) { return a.capability < b.capability; });
   const auto same = [](const Gpu& a, const Gpu& b) { return a.capability == b.capability; };
   gpus.erase(std::unique(gpus.begin(), gpus.end(), same), gpus.end());
   return gpus;

@@ -30,7 +30,9 @@ std::optional<Arch> Toolkit::newest_virtual_arch_up_to(Capability limit) const {
 }
 
 Arch Toolkit::virtual_arch_of(Arch arch) const {
-  return builds(arch) && !holds(virtual_archs, arch) ? newest_virtual_arch_up_to(arch.capability).value_or(arch) : arch;
+  return builds(arch) && !holds(virtual_archs, arch)
+             ? newest_virtual_arch_up_to(arch.capability).value_or(arch)
+             : arch;
 }
 
 std::vector<Arch> Toolkit::plain_archs() const {

@@ -19,7 +19,8 @@ std::optional<Ancestor> describe_process(int id) {
   }
   std::error_code ignored;
   const std::string boot = read_file("/proc/sys/kernel/random/boot_id", 4096).value_or("");
-  return Ancestor{id, parse_number(fields[parent_field]).value_or(0), std::filesystem::read_symlink(folder / "exe", ignored),
+  return Ancestor{id, parse_number(fields[parent_field]).value_or(0),
+                  std::filesystem::read_symlink(folder / "exe", ignored),
                   cat(trim(boot), ':', id, ':', fields[start_time_field])};
 }
 

@@ -67,7 +67,8 @@ Captured capture(const Program& program, std::chrono::milliseconds time_limit) {
   return collect_from(child, std::move(channel), time_limit);
 }
 
-Captured run_isolated(const std::function<void(const Send& send)>& work, std::chrono::milliseconds time_limit) {
+Captured run_isolated(const std::function<void(const Send& send)>& work,
+                      std::chrono::milliseconds time_limit) {
   Channel channel = Channel::pipe();
   ::signal(SIGCHLD, SIG_DFL);
   const pid_t child = ::fork();

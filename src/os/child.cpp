@@ -63,7 +63,8 @@ pid_t start_child(const Program& program, const std::function<void()>& prepare) 
     prepare();
   };
   try {
-    bp::child child(bp::exe = program.file.native(), bp::args = program.arguments, bp::extend::on_exec_setup = set_up);
+    bp::child child(bp::exe = program.file.native(), bp::args = program.arguments,
+                    bp::extend::on_exec_setup = set_up);
     child.detach();
     return child.id();
   } catch (const bp::process_error& error) {

@@ -28,7 +28,8 @@ std::vector<Path> folders_in(const std::string& variable_name) {
   if (list.empty()) {
     return {};
   }
-  return map_each(split_exactly(list, ':'), [](std::string_view entry) { return Path(entry.empty() ? "." : entry); });
+  return map_each(split_exactly(list, ':'),
+                  [](std::string_view entry) { return Path(entry.empty() ? "." : entry); });
 }
 
 std::optional<Path> find_program(const std::string& name) {

@@ -178,7 +178,9 @@ bool is_planted(const Path& path) {
   if (!folder || (folder->st_mode & S_IWOTH) == 0) {
     return false;
   }
-  const auto is_foreign = [](const FileStatus& status) { return status.st_uid != ::geteuid() && status.st_uid != 0; };
+  const auto is_foreign = [](const FileStatus& status) {
+    return status.st_uid != ::geteuid() && status.st_uid != 0;
+  };
   FileStatus link{};
   const auto file = status_of(path);
   return (::lstat(path.c_str(), &link) == 0 && is_foreign(link)) || (file && is_foreign(*file));

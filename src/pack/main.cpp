@@ -67,8 +67,8 @@ std::string string_view_literal(std::string_view text) {
 }
 
 std::string accessor(std::string_view type, std::string_view name, const Texts& texts) {
-  std::string out = cat("std::span<const ", type, "> ", name, "() {\n  static constexpr std::array<", type, ", ",
-                        texts.size(), "> all{{\n");
+  std::string out = cat("std::span<const ", type, "> ", name, "() {\n  static constexpr std::array<", type,
+                        ", ", texts.size(), "> all{{\n");
   for (const auto& [key, text] : texts) {
     out += cat("    {", string_view_literal(key), ", ", string_view_literal(text), "},\n");
   }
@@ -88,8 +88,8 @@ void pack(const std::string& output, const Strings& paths) {
   std::ofstream out(output);
   out.exceptions(std::ios::failbit | std::ios::badbit);
   out << "#include <array>\n#include \"safe_nvcc/rules/embedded.hpp\"\nnamespace safe_nvcc {\n"
-      << accessor("PackedTable", "packed_tables", packer.tables) << accessor("EmbeddedFile", "embedded_files", files)
-      << "}\n"
+      << accessor("PackedTable", "packed_tables", packer.tables)
+      << accessor("EmbeddedFile", "embedded_files", files) << "}\n"
       << std::flush;
 }
 

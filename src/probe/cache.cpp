@@ -11,7 +11,8 @@ constexpr std::chrono::hours pruning_interval{24};
 constexpr std::chrono::hours longest_stay{24 * 14};
 
 std::int64_t seconds_since_epoch() {
-  return std::chrono::duration_cast<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+  return std::chrono::duration_cast<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch())
+      .count();
 }
 
 /// Every boot and container leaves entries that nothing will ask for again.
@@ -63,12 +64,14 @@ void Cache::store(std::string_view topic, std::string_view key, const Entry& ent
     return;
   }
   const os::Path file = file_for(topic, key);
-  const std::string body = cat(entry.lifetime ? seconds_since_epoch() + entry.lifetime->count() : 0, '\n', key, entry.value);
+  const std::string body =
+      cat(entry.lifetime ? seconds_since_epoch() + entry.lifetime->count() : 0, '\n', key, entry.value);
   prune_answers(file.parent_path());
   os::replace_file(file, cat(digest(body), '\n', body));
 }
 
-std::string Cache::find_or_make(std::string_view topic, std::string_view key, const std::function<Entry()>& make) const {
+std::string Cache::find_or_make(std::string_view topic, std::string_view key,
+                                const std::function<Entry()>& make) const {
   if (auto known = find(topic, key)) {
     return *std::move(known);
   }

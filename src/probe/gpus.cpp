@@ -39,7 +39,8 @@ std::optional<std::vector<ListedGpu>> list_with_nvml(const os::Library& nvml) {
     return std::string(known ? text.data() : "");
   };
   unsigned count = 0;
-  if (get_count == nullptr || get_handle == nullptr || get_capability == nullptr || get_count(&count) != NVML_SUCCESS) {
+  if (get_count == nullptr || get_handle == nullptr || get_capability == nullptr ||
+      get_count(&count) != NVML_SUCCESS) {
     return std::nullopt;
   }
   std::vector<ListedGpu> listed;
@@ -50,8 +51,9 @@ std::optional<std::vector<ListedGpu>> list_with_nvml(const os::Library& nvml) {
     if (get_handle(i, &device) != NVML_SUCCESS || get_capability(device, &major, &minor) != NVML_SUCCESS) {
       return std::nullopt;
     }
-    listed.push_back({{Capability::of(major, minor), get_text(SAFE_NVCC_FIND(nvml, nvmlDeviceGetName), device)},
-                      get_text(SAFE_NVCC_FIND(nvml, nvmlDeviceGetUUID), device)});
+    listed.push_back(
+        {{Capability::of(major, minor), get_text(SAFE_NVCC_FIND(nvml, nvmlDeviceGetName), device)},
+         get_text(SAFE_NVCC_FIND(nvml, nvmlDeviceGetUUID), device)});
   }
   return listed;
 }
@@ -75,7 +77,8 @@ void survey_with_nvml(GpuSurvey& survey) {
     survey.driver.cuda = cuda_version_from_api(cuda);
   }
   if (const auto listed = list_with_nvml(*nvml)) {
-    VisibleGpus visible = visible_gpus(*listed, os::variable("CUDA_VISIBLE_DEVICES"), os::variable("CUDA_DEVICE_ORDER"));
+    VisibleGpus visible =
+        visible_gpus(*listed, os::variable("CUDA_VISIBLE_DEVICES"), os::variable("CUDA_DEVICE_ORDER"));
     survey.gpus = std::move(visible.gpus);
     survey.certain = visible.certain && !listed->empty();
   }
@@ -113,7 +116,8 @@ void survey_with_driver_api(GpuSurvey& survey) {
     if (get_device(&device, i) == CUDA_SUCCESS &&
         get_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) == CUDA_SUCCESS &&
         get_attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) == CUDA_SUCCESS) {
-      const bool named = get_name != nullptr && get_name(name.data(), name.size() - 1, device) == CUDA_SUCCESS;
+      const bool named =
+          get_name != nullptr && get_name(name.data(), name.size() - 1, device) == CUDA_SUCCESS;
       survey.gpus.push_back({Capability::of(major, minor), named ? name.data() : ""});
     }
   }
@@ -136,7 +140,8 @@ std::string survey_text() {
 }
 
 Cache::Entry survey_in_child(bool& hung) {
-  const os::Captured child = os::run_isolated([](const os::Send& send) { send(survey_text()); }, longest_gpu_query);
+  const os::Captured child =
+      os::run_isolated([](const os::Send& send) { send(survey_text()); }, longest_gpu_query);
   hung = child.ending.timed_out;
   if (hung) {
     return {"", lifetime_of_hang};

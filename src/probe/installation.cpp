@@ -10,7 +10,9 @@ namespace {
 
 os::Captured query_nvcc(const os::Path& nvcc, const std::string& option) {
   const os::Program program{
-      nvcc, {option}, {{probing_variable, "1"}, {"NVCC_PREPEND_FLAGS", {}}, {"NVCC_APPEND_FLAGS", {}}, {"NVCC_CCBIN", {}}}};
+      nvcc,
+      {option},
+      {{probing_variable, "1"}, {"NVCC_PREPEND_FLAGS", {}}, {"NVCC_APPEND_FLAGS", {}}, {"NVCC_CCBIN", {}}}};
   return os::capture(program, std::chrono::seconds(20));
 }
 
@@ -49,8 +51,8 @@ std::optional<Installation> installation_from(const os::Path& nvcc, std::string_
   }
   for (std::size_t i = 2; i < lines.size(); ++i) {
     const auto parts = split_exactly(lines[i], ' ');
-    installation.options.push_back(
-        {std::string(parts[0]), std::string(parts.at(1)), parts.back() == "value" ? Takes::value : Takes::nothing});
+    installation.options.push_back({std::string(parts[0]), std::string(parts.at(1)),
+                                    parts.back() == "value" ? Takes::value : Takes::nothing});
   }
   return installation;
 }
@@ -66,8 +68,8 @@ NvccAnswer ask_nvcc(const os::Path& nvcc, const Cache& cache) {
     banner = layout.nvcc_is_script ? std::optional(query_nvcc(nvcc, "--version")) : std::nullopt;
     key += banner ? banner->output : os::file_identity(layout.nvcc);
   }
-  const std::string text =
-      cache.find_or_make("nvcc", key, [&] { return describe_nvcc(nvcc, banner ? *banner : query_nvcc(nvcc, "--version")); });
+  const std::string text = cache.find_or_make(
+      "nvcc", key, [&] { return describe_nvcc(nvcc, banner ? *banner : query_nvcc(nvcc, "--version")); });
   return {text == wrapper_answer, installation_from(nvcc, text)};
 }
 

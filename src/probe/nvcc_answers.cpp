@@ -33,7 +33,8 @@ std::vector<Arch> archs_in_list(std::string_view list) {
 
 std::vector<Arch> archs_in_help(std::string_view help) {
   const std::string_view section = text_after(help, "\n--gpu-code");
-  return archs_in_list(text_after(section.substr(0, section.find("\n--")), "Allowed values for this option:"));
+  return archs_in_list(
+      text_after(section.substr(0, section.find("\n--")), "Allowed values for this option:"));
 }
 
 std::vector<OptionSpec> options_in_help(std::string_view help) {

@@ -27,7 +27,8 @@ std::vector<TomlEntry> read_shim_settings(const os::Path& record) {
   std::vector<TomlEntry> entries = read_toml(*text, record);
   for (const TomlEntry& entry : entries) {
     if (entry.path.front() == "shim_format" && entry.values != Strings{"1"}) {
-      throw UsageError(cat(record.native(), ':', entry.line, ": a newer safe-nvcc made this shim; make it again"));
+      throw UsageError(
+          cat(record.native(), ':', entry.line, ": a newer safe-nvcc made this shim; make it again"));
     }
   }
   std::erase_if(entries, [](const TomlEntry& entry) { return entry.path.front().starts_with("shim_"); });

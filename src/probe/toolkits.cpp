@@ -16,7 +16,8 @@ struct NvccPlace {
 
 os::Path pinned_by_shim(const os::Path& record) {
   const std::vector<TomlEntry> settings = read_shim_settings(record);
-  const auto* pin = find_first(settings, [](const TomlEntry& entry) { return entry.path == Strings{"toolkit"}; });
+  const auto* pin =
+      find_first(settings, [](const TomlEntry& entry) { return entry.path == Strings{"toolkit"}; });
   return pin == nullptr ? os::Path() : record.parent_path() / join(pin->values, ",");
 }
 
@@ -46,17 +47,22 @@ std::optional<FoundNvcc> examine_nvcc(const NvccPlace& place, const Cache& cache
 /// The folders in `parent` whose names start with `prefix`, newest version first.
 std::vector<os::Path> toolkit_folders_in(const os::Path& parent, std::string_view prefix) {
   std::vector<os::Path> folders = os::list_folder(parent);
-  std::erase_if(folders, [&](const os::Path& folder) { return !folder.filename().native().starts_with(prefix); });
+  std::erase_if(folders,
+                [&](const os::Path& folder) { return !folder.filename().native().starts_with(prefix); });
   const auto rank = [&](const os::Path& folder) {
     const std::string name = folder.filename();
-    return std::pair(name == prefix, CudaVersion::parse(trim(name.substr(prefix.size()), "-_")).value_or(CudaVersion()));
+    return std::pair(name == prefix,
+                     CudaVersion::parse(trim(name.substr(prefix.size()), "-_")).value_or(CudaVersion()));
   };
-  std::stable_sort(folders.begin(), folders.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+  std::stable_sort(folders.begin(), folders.end(),
+                   [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
   return folders;
 }
 
 std::vector<NvccPlace> places_in_environment() {
-  auto places = map_each(os::folders_in("PATH"), [](const os::Path& bin) { return NvccPlace{bin / "nvcc", "PATH"}; });
+  auto places = map_each(os::folders_in("PATH"), [](const os::Path& bin) {
+    return NvccPlace{bin / "nvcc", "PATH"};
+  });
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
     if (const os::Path root = os::variable(name).value_or(""); !root.empty()) {
       places.push_back({root / "bin/nvcc", name});

@@ -22,7 +22,8 @@ std::optional<std::size_t> position_named(std::string_view entry, const std::vec
 
 }  // namespace
 
-VisibleGpus visible_gpus(const std::vector<ListedGpu>& listed, const std::optional<std::string>& visible_devices,
+VisibleGpus visible_gpus(const std::vector<ListedGpu>& listed,
+                         const std::optional<std::string>& visible_devices,
                          const std::optional<std::string>& device_order) {
   const std::vector<Gpu> all = map_each(listed, [](const ListedGpu& each) { return each.gpu; });
   if (!visible_devices) {

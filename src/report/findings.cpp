@@ -10,7 +10,9 @@ namespace safe_nvcc {
 namespace {
 
 std::string compiler_line(Severity severity, std::string_view text, bool colour) {
-  const std::string_view hue = severity == Severity::error ? "31" : severity == Severity::warning ? "35" : "36";
+  const std::string_view hue = severity == Severity::error     ? "31"
+                               : severity == Severity::warning ? "35"
+                                                               : "36";
   const std::string label = colour ? cat("\033[1;", hue, 'm', severity, ":\033[0m") : cat(severity, ':');
   return cat("safe-nvcc: ", label, ' ', printable(text), '\n');
 }
@@ -41,9 +43,11 @@ std::string as_workflow_command(const Finding& finding) {
     properties = cat("file=", workflow_escaped(finding.location->file, true), ',');
     properties += finding.location->line > 0 ? cat("line=", finding.location->line, ',') : "";
   }
-  const std::string text = cat(finding.message, " [", finding.code, ']', finding.fix.empty() ? "" : "\n", finding.fix);
-  return cat("::", finding.severity == Severity::note ? "notice" : to_string(finding.severity), ' ', properties,
-             "title=safe-nvcc ", workflow_escaped(finding.code, true), "::", workflow_escaped(text, false), '\n');
+  const std::string text =
+      cat(finding.message, " [", finding.code, ']', finding.fix.empty() ? "" : "\n", finding.fix);
+  return cat("::", finding.severity == Severity::note ? "notice" : to_string(finding.severity), ' ',
+             properties, "title=safe-nvcc ", workflow_escaped(finding.code, true),
+             "::", workflow_escaped(text, false), '\n');
 }
 
 }  // namespace

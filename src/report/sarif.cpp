@@ -33,9 +33,11 @@ Json sarif_result(const Summary::Case& each, std::size_t rule_index) {
   Json result{{"ruleId", finding.code},
               {"ruleIndex", rule_index},
               {"level", to_string(finding.severity)},
-              {"message", {{"text", sarif_message(cat(finding.message, finding.fix.empty() ? "" : "\n", finding.fix))}}},
+              {"message",
+               {{"text", sarif_message(cat(finding.message, finding.fix.empty() ? "" : "\n", finding.fix))}}},
               {"occurrenceCount", std::max<std::size_t>(each.subjects.size(), 1)}};
-  const Location place = finding.location.value_or(Location{each.subjects.empty() ? "" : *each.subjects.begin()});
+  const Location place =
+      finding.location.value_or(Location{each.subjects.empty() ? "" : *each.subjects.begin()});
   if (!place.file.empty()) {
     Json physical;
     physical["artifactLocation"]["uri"] = uri_of_path(place.file);
@@ -63,7 +65,8 @@ std::string summary_sarif(const Summary& summary) {
     rules.push_back(rule);
   }
   Json sarif{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}};
-  sarif["runs"][0]["tool"]["driver"] = {{"name", "safe-nvcc"}, {"version", SAFE_NVCC_VERSION}, {"rules", rules}};
+  sarif["runs"][0]["tool"]["driver"] = {
+      {"name", "safe-nvcc"}, {"version", SAFE_NVCC_VERSION}, {"rules", rules}};
   sarif["runs"][0]["results"] = results;
   return dump_json(sarif);
 }

@@ -17,7 +17,8 @@ std::string file_count(const Summary::Group& group) {
 
 std::string example_files(const Summary::Group& group) {
   const std::size_t shown = std::min(group.subjects.size(), most_examples);
-  Strings names(group.subjects.begin(), std::next(group.subjects.begin(), static_cast<std::ptrdiff_t>(shown)));
+  Strings names(group.subjects.begin(),
+                std::next(group.subjects.begin(), static_cast<std::ptrdiff_t>(shown)));
   if (shown < group.subjects.size()) {
     names.push_back(cat(group.subjects.size() - shown, " more"));
   }
@@ -27,7 +28,8 @@ std::string example_files(const Summary::Group& group) {
 /// What is said of a group below its heading.
 Strings detail_lines(const Summary::Group& group) {
   Strings lines;
-  for (const Summary::Case& each : std::span(group.cases).first(std::min(group.cases.size(), most_examples))) {
+  for (const Summary::Case& each :
+       std::span(group.cases).first(std::min(group.cases.size(), most_examples))) {
     const Finding& finding = each.finding;
     lines.push_back(cat(finding.location ? cat(*finding.location, ": ") : "", finding.message));
     if (const std::string fix = "fix: " + finding.fix; !finding.fix.empty() && !holds(lines, fix)) {
@@ -46,7 +48,11 @@ Strings detail_lines(const Summary::Group& group) {
 std::string markdown_escaped(std::string_view text) {
   std::string out;
   for (const char c : printable(text)) {
-    out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : contains("\\`*_[]|~#!$", {&c, 1}) ? cat('\\', c) : cat(c);
+    out += c == '<'                            ? "&lt;"
+           : c == '>'                          ? "&gt;"
+           : c == '&'                          ? "&amp;"
+           : contains("\\`*_[]|~#!$", {&c, 1}) ? cat('\\', c)
+                                               : cat(c);
   }
   return out;
 }
@@ -92,7 +98,8 @@ std::string summary_text(const Summary& summary) {
 std::string summary_markdown(const Summary& summary) {
   std::string out;
   for (const Summary::Group* group : summary.groups()) {
-    out += cat("- **", markdown_escaped(group->code), ": ", file_count(*group), "** (", group->severity, ")\n");
+    out +=
+        cat("- **", markdown_escaped(group->code), ": ", file_count(*group), "** (", group->severity, ")\n");
     for (const std::string& line : detail_lines(*group)) {
       out += cat("  - ", markdown_escaped(line), '\n');
     }

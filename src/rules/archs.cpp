@@ -39,7 +39,8 @@ ArchRule ArchRule::from_row(const Row& row) {
 }
 
 const ArchRule* find_arch(const Rules& rules, Capability capability) {
-  return find_first(rules.table<ArchRule>(), [&](const ArchRule& rule) { return rule.capability == capability; });
+  return find_first(rules.table<ArchRule>(),
+                    [&](const ArchRule& rule) { return rule.capability == capability; });
 }
 
 }  // namespace safe_nvcc

@@ -31,7 +31,9 @@ Verdict judge(const Rules& rules, std::span<const BuiltImage> images, Capability
       continue;
     }
     const bool readable = branch == nullptr || !built.ptx_version || *built.ptx_version <= branch->ptx;
-    const Fit fit = built.image.kind == ImageKind::sass ? Fit::native : readable ? Fit::jit : Fit::ptx_too_new;
+    const Fit fit = built.image.kind == ImageKind::sass ? Fit::native
+                    : readable                          ? Fit::jit
+                                                        : Fit::ptx_too_new;
     if (fit < best.fit || (fit == best.fit && built.image.arch > best.chosen->image.arch)) {
       best = {fit, built};
     }

@@ -15,7 +15,8 @@ CompressModeRule CompressModeRule::from_row(const Row& row) {
 const DriverRule* find_driver(const Rules& rules, const Driver& driver) {
   const auto& branches = rules.table<DriverRule>();
   const auto compare_to = [&](const DriverRule& rule) {
-    return driver.cuda ? *driver.cuda <=> rule.cuda : driver.version.value().major_part() <=> rule.branch.major_part();
+    return driver.cuda ? *driver.cuda <=> rule.cuda
+                       : driver.version.value().major_part() <=> rule.branch.major_part();
   };
   if (std::is_gt(compare_to(branches.back()))) {
     return nullptr;
@@ -38,7 +39,8 @@ std::optional<CudaVersion> newest_cuda_of(const Rules& rules, const Driver& driv
 }
 
 std::optional<DriverVersion> first_driver_for(const Rules& rules, PtxVersion ptx) {
-  const auto* rule = find_first(rules.table<DriverRule>(), [&](const DriverRule& each) { return each.ptx >= ptx; });
+  const auto* rule =
+      find_first(rules.table<DriverRule>(), [&](const DriverRule& each) { return each.ptx >= ptx; });
   return rule == nullptr ? std::nullopt : std::optional(rule->branch);
 }
 
@@ -48,7 +50,8 @@ bool is_older_than(const Rules& rules, const Driver& driver, DriverVersion neede
     return false;
   }
   // Under a compat library the kernel module's version says nothing about what can run.
-  const bool version_counts = driver.version && (!driver.cuda || find_driver(rules, {driver.version, {}}) == rule);
+  const bool version_counts =
+      driver.version && (!driver.cuda || find_driver(rules, {driver.version, {}}) == rule);
   return (version_counts ? *driver.version : rule->branch).is_surely_below(needed);
 }
 

@@ -5,7 +5,8 @@
 namespace safe_nvcc {
 
 std::optional<std::string_view> embedded_file(std::string_view path) {
-  const auto* file = find_first(embedded_files(), [&](const EmbeddedFile& each) { return each.path == path; });
+  const auto* file =
+      find_first(embedded_files(), [&](const EmbeddedFile& each) { return each.path == path; });
   return file == nullptr ? std::nullopt : std::optional(file->text);
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 /// A name cut into its runs of letters and of digits, in lower case, so that spacing does not matter.
 struct SpeltName {
-  std::string letters;           ///< All the runs together.
+  std::string letters;            ///< All the runs together.
   std::vector<std::size_t> cuts;  ///< Where each run starts, and the end.
 
   explicit SpeltName(std::string_view name) {
@@ -50,7 +50,8 @@ std::vector<Gpu> gpus_of_rule(const GpuRule& rule) {
 
 /// A typed name may go on past a known one with words that do not change the chip.
 bool is_packaging(std::string_view rest) {
-  constexpr std::array words{"gb", "pcie", "sxm", "hbm", "nvl", "laptop", "mobile", "gpu", "with", "maxq", "design"};
+  constexpr std::array words{"gb",     "pcie", "sxm",  "hbm",  "nvl",   "laptop",
+                             "mobile", "gpu",  "with", "maxq", "design"};
   const auto take_word = [&] { return any_is(words, [&](const char* word) { return consume(rest, word); }); };
   rest = trim(rest, "0123456789");
   while (take_word()) {

@@ -66,9 +66,10 @@ void Row::reject(std::string_view key, std::string_view problem) const {
   if (blamed == nullptr) {
     blamed = find_first(fields_, [](const Field& each) { return !each.place.empty(); });
   }
-  const std::string_view place = blamed == nullptr || blamed->place.empty() ? "built-in rules" : blamed->place;
-  throw UsageError(
-      cat(place, ": ", key.empty() ? "the id" : in_quotes(key), " of ", table_, ' ', in_quotes(id_), ' ', problem));
+  const std::string_view place =
+      blamed == nullptr || blamed->place.empty() ? "built-in rules" : blamed->place;
+  throw UsageError(cat(place, ": ", key.empty() ? "the id" : in_quotes(key), " of ", table_, ' ',
+                       in_quotes(id_), ' ', problem));
 }
 
 void Row::reject_value(std::string_view key, std::string_view text) const {

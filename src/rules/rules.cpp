@@ -50,14 +50,16 @@ Strings keys_used_in(const std::vector<Row>& rows) {
 /// The table that a user's entry belongs to.
 const PackedTable& table_of_entry(const TomlEntry& entry, const std::string& place) {
   if (entry.path.size() != 3) {
-    throw UsageError(cat(place, ": ", in_quotes(join(entry.path, ".")),
-                         " is not a field of a row; a row starts like [toolkit.\"12.4\"], with its id in quotes"));
+    throw UsageError(
+        cat(place, ": ", in_quotes(join(entry.path, ".")),
+            " is not a field of a row; a row starts like [toolkit.\"12.4\"], with its id in quotes"));
   }
   const PackedTable* table = find_packed_table(lower(entry.path[0]));
   if (table == nullptr) {
-    const Strings names = map_each(packed_tables(), [](const PackedTable& each) { return std::string(each.name); });
-    throw UsageError(
-        cat(place, ": the rules have no table ", in_quotes(entry.path[0]), did_you_mean(entry.path[0], names)));
+    const Strings names =
+        map_each(packed_tables(), [](const PackedTable& each) { return std::string(each.name); });
+    throw UsageError(cat(place, ": the rules have no table ", in_quotes(entry.path[0]),
+                         did_you_mean(entry.path[0], names)));
   }
   return *table;
 }
@@ -101,7 +103,8 @@ void Rules::add_file(const std::string& name, std::string_view text) {
     }
     const std::string key = lower(entry.path[2]);
     if (!holds(keys[table], key)) {
-      throw UsageError(cat(place, ": a ", table, " row has no field ", in_quotes(key), did_you_mean(key, keys[table])));
+      throw UsageError(
+          cat(place, ": a ", table, " row has no field ", in_quotes(key), did_you_mean(key, keys[table])));
     }
     const std::string id(trim(entry.path[1]));
     const auto [position, is_new] = positions.try_emplace({table, id}, rows.size());

@@ -74,7 +74,8 @@ BehaviourRule BehaviourRule::from_row(const Row& row) {
 }
 
 const ToolkitRule* find_toolkit(const Rules& rules, CudaVersion version) {
-  return find_first(rules.table<ToolkitRule>(), [&](const ToolkitRule& rule) { return rule.version == version; });
+  return find_first(rules.table<ToolkitRule>(),
+                    [&](const ToolkitRule& rule) { return rule.version == version; });
 }
 
 std::optional<ToolkitRange> toolkits_for(const Rules& rules, Arch arch) {

@@ -18,7 +18,8 @@ void read_tables_in_use(const Rules& rules) {
 }  // namespace
 
 void validate_rules(const Rules& rules) {
-  read_tables_in_use<ArchRule, BehaviourRule, CompressModeRule, DriverRule, FeatureRule, GpuRule, OptionRule, ToolkitRule>(rules);
+  read_tables_in_use<ArchRule, BehaviourRule, CompressModeRule, DriverRule, FeatureRule, GpuRule, OptionRule,
+                     ToolkitRule>(rules);
 }
 
 }  // namespace safe_nvcc

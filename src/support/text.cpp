@@ -108,7 +108,8 @@ std::string did_you_mean(std::string_view word, const Strings& candidates) {
     return "";
   }
   const std::string typed = lower(word.substr(0, 100));
-  const auto distances = map_each(candidates, [&](const auto& each) { return edit_distance(typed, lower(each)); });
+  const auto distances =
+      map_each(candidates, [&](const auto& each) { return edit_distance(typed, lower(each)); });
   const auto best = std::min_element(distances.begin(), distances.end()) - distances.begin();
   return cat("; did you mean '", candidates[static_cast<std::size_t>(best)], "'?");
 }
@@ -134,7 +135,8 @@ std::string in_quotes(std::string_view text) {
 }
 
 std::string shell_display(const Strings& words) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,./:@%";
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,./:@%";
   const auto quote = [&](const std::string& word) {
     const bool bare = !word.empty() && word.find_first_not_of(plain) == std::string::npos;
     return bare ? word : cat('\'', join(split_exactly(word, '\''), "'\\''"), '\'');

@@ -13,7 +13,8 @@ namespace {
 
 class TomlFlattener {
  public:
-  TomlFlattener(std::string_view text, const std::string& file) : lines_(split_exactly(text, '\n')), file_(file) {}
+  TomlFlattener(std::string_view text, const std::string& file)
+      : lines_(split_exactly(text, '\n')), file_(file) {}
 
   void add_table(const toml::table& table) {
     for (const auto& [key, node] : table) {

@@ -52,7 +52,7 @@ struct Settings {
   std::optional<Given> launcher;
   std::optional<Given> rules;
   std::optional<os::Path> shim;  ///< The folder of the shim that we were started through.
-  Findings findings;  ///< About the settings themselves.
+  Findings findings;             ///< About the settings themselves.
 };
 
 /// Flags, then the environment, then the nearest safe-nvcc.toml, then the record of the shim that

@@ -48,7 +48,8 @@ struct Repair {
 
 struct Diagnosis {
   /// Its message states the problem alone. An error predicts that nvcc will fail: the wrapper still
-  /// runs nvcc, and shows the error only if it does. With a repair, it counts as a warning. Absent for a repair that needs no word.
+  /// runs nvcc, and shows the error only if it does. With a repair, it counts as a warning. Absent for a
+  /// repair that needs no word.
   std::optional<Finding> finding;
   std::optional<Repair> repair{};
   bool refuses = false;  ///< In `fix` mode, stop without running nvcc.

@@ -21,7 +21,7 @@ struct Policy {
 struct Plan {
   Command command;
   Findings findings;
-  bool refuses = false;        ///< nvcc must not run.
+  bool refuses = false;  ///< nvcc must not run.
   bool used_auto = false;
   bool has_additions = false;  ///< If the command fails, plan again without additions.
 };

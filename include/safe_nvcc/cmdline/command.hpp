@@ -87,7 +87,7 @@ struct Command {
   /// options, as when a value is missing. Nothing is concluded from such a command.
   bool complete = true;
   bool lacks_last_value = false;  ///< That is the only reason why it is not complete.
-  bool straddles = false;  ///< An option and its value come from different origins.
+  bool straddles = false;         ///< An option and its value come from different origins.
 
   /// The positions in `items` of an option, by its long name.
   [[nodiscard]] std::vector<std::size_t> find_all(std::string_view name) const;

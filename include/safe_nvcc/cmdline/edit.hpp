@@ -24,6 +24,7 @@ Invocation without_flags_variables(const Command& command);
 
 /// The same command with as much as possible in options files, for one too long for the system.
 /// `save` stores a file's text and returns its path.
-Invocation through_options_files(const Command& command, const std::function<std::string(const std::string&)>& save);
+Invocation through_options_files(const Command& command,
+                                 const std::function<std::string(const std::string&)>& save);
 
 }  // namespace safe_nvcc

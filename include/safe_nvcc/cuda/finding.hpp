@@ -27,8 +27,8 @@ std::string to_string(const Location& location);
 struct Finding {
   std::string code;  ///< Has a page, `docs/findings/CODE.md`.
   Severity severity = Severity::warning;
-  std::string message;               ///< What is wrong, and what was done about it.
-  std::string fix{};                 ///< What the user can do. May be empty.
+  std::string message;  ///< What is wrong, and what was done about it.
+  std::string fix{};    ///< What the user can do. May be empty.
   std::optional<Location> location{};
 
   friend bool operator==(const Finding&, const Finding&) = default;

@@ -40,7 +40,8 @@ Captured capture(const Program& program, std::chrono::milliseconds time_limit);
 /// Runs `work` in a forked child, where a hang or a crash cannot hurt us. The output is what it
 /// passed to `send` before it ended; what it prints is dropped.
 using Send = std::function<void(std::string_view)>;
-Captured run_isolated(const std::function<void(const Send& send)>& work, std::chrono::milliseconds time_limit);
+Captured run_isolated(const std::function<void(const Send& send)>& work,
+                      std::chrono::milliseconds time_limit);
 
 /// Runs a program as if it were this one: it gets our input, descriptors and signals. Its stderr
 /// goes to `on_output` as it comes, through a terminal if ours is one, so colours stay. If our

@@ -22,7 +22,8 @@ struct VisibleGpus {
 };
 
 /// Applies CUDA_VISIBLE_DEVICES and CUDA_DEVICE_ORDER as the programming guide describes them.
-VisibleGpus visible_gpus(const std::vector<ListedGpu>& listed, const std::optional<std::string>& visible_devices,
+VisibleGpus visible_gpus(const std::vector<ListedGpu>& listed,
+                         const std::optional<std::string>& visible_devices,
                          const std::optional<std::string>& device_order);
 
 }  // namespace safe_nvcc

@@ -47,7 +47,8 @@ class Rules {
       items.push_back(T::from_row(row));
     }
     if constexpr (requires(const T& item) { item.sort_key(); }) {
-      std::sort(items.begin(), items.end(), [](const T& a, const T& b) { return a.sort_key() < b.sort_key(); });
+      std::sort(items.begin(), items.end(),
+                [](const T& a, const T& b) { return a.sort_key() < b.sort_key(); });
     }
     return items;
   }
