@@ -1,1 +1,22 @@
-# The libraries that the fat binary reader needs, linked statically into safe_nvcc_core.
+# The libraries that the fat binary reader needs. Static ones are preferred, so that safe-nvcc stays
+# one file that can be copied to another machine, and starts without loading them.
+#
+#   Debian:       liblz4-dev libzstd-dev libminizip-dev zlib1g-dev
+#   conda-forge:  lz4-c-static zstd-static minizip zlib  (its minizip is shared only)
+add_library(safe_nvcc_compression INTERFACE)
+
+function(safe_nvcc_find_compression name header)
+  find_path(SAFE_NVCC_${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(SAFE_NVCC_${name}_LIBRARY NAMES lib${name}.a ${name} NAMES_PER_DIR REQUIRED)
+  if(NOT SAFE_NVCC_${name}_LIBRARY MATCHES "\\.a$")
+    message(STATUS "There is no static lib${name}, so safe-nvcc will need ${SAFE_NVCC_${name}_LIBRARY} to run")
+  endif()
+  target_include_directories(safe_nvcc_compression SYSTEM INTERFACE "${SAFE_NVCC_${name}_INCLUDE_DIR}")
+  target_link_libraries(safe_nvcc_compression INTERFACE "${SAFE_NVCC_${name}_LIBRARY}")
+endfunction()
+
+safe_nvcc_find_compression(lz4 lz4.h)
+safe_nvcc_find_compression(zstd zstd.h)
+safe_nvcc_find_compression(minizip minizip/unzip.h)
+safe_nvcc_find_compression(z zlib.h)
+target_link_libraries(safe_nvcc_core PUBLIC safe_nvcc_compression)

@@ -41,6 +41,8 @@ class Bytes {
   [[nodiscard]] std::uint64_t position() const { return position_; }
 
   [[nodiscard]] Bytes slice(std::uint64_t offset, std::uint64_t size, std::string_view what) const;
+  /// The same bytes as a file of their own, whose messages count from its start.
+  [[nodiscard]] Bytes as_file(std::string name) const;
   void read_into(std::uint64_t offset, std::span<char> out, std::string_view what) const;
   [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t size, std::string_view what) const;
   /// Fewer than `size` where it ends first.
@@ -62,6 +64,9 @@ class Bytes {
   std::uint64_t position_ = 0;
   std::uint64_t size_ = 0;
 };
+
+/// "0x1f0"
+std::string hexadecimal(std::uint64_t number);
 
 /// The little-endian number at `offset` of a record, which the caller has made long enough.
 template <class Unsigned>

@@ -15,6 +15,10 @@ namespace safe_nvcc {
 Verdict judge(const Rules& rules, const FatBinary& fat_binary, Capability gpu,
               const std::optional<Driver>& driver);
 
+/// The image that the driver picks, even if it is PTX that it cannot read. Null if none fits.
+const StoredImage* picked_image(const Rules& rules, const FatBinary& fat_binary, Capability gpu,
+                                const std::optional<Driver>& driver);
+
 enum class Outcome : std::uint8_t { native, jit, partial, fails, unknown };
 
 std::string to_string(Outcome outcome);
@@ -22,7 +26,7 @@ std::string to_string(Outcome outcome);
 /// Why kernels would not run.
 enum class Obstacle : std::uint8_t {
   no_image,
-  dropped,  ///< The device link left them out.
+  dropped,  ///< The device link left them out, and the driver cannot link them either.
   ptx_too_new,
   runtime_too_new,  ///< The driver is from before the toolkit's major release.
   packing_too_new,  ///< The driver cannot unpack the image.
@@ -36,6 +40,8 @@ struct Gap {
   const FatBinary* fat_binary = nullptr;
   Obstacle obstacle = Obstacle::no_image;
   Strings kernels;  ///< Mangled.
+
+  friend bool operator==(const Gap&, const Gap&) = default;
 };
 
 struct Coverage {
@@ -46,8 +52,10 @@ struct Coverage {
   /// Fat binaries that would not run, and were not opened to see if they have kernels: the
   /// outcome was settled without them.
   std::size_t unopened = 0;
-  std::size_t undecided = 0;  ///< Fat binaries that only LTO code, or code of an unknown kind, could serve.
-  std::uint64_t bytes = 0;    ///< The stored size of the images that the driver picks.
+  /// Fat binaries whose fate the headers do not tell, as when only LTO code could serve.
+  std::size_t undecided = 0;
+  bool relinked = false;  ///< The device link has nothing for this GPU, so the driver links its inputs again.
+  std::uint64_t bytes = 0;                     ///< The stored size of the images that the driver picks.
   std::optional<DriverVersion> oldest_driver;  ///< That runs all the code there is for this GPU.
 };
 

@@ -80,10 +80,8 @@ class GpuFile {
 
   /// Unpacks one of this file's images, once.
   [[nodiscard]] const ImageContents& contents(const StoredImage& image) const;
-  /// Whether `contents` has been asked for it.
-  [[nodiscard]] bool has_opened(const StoredImage& image) const { return contents_.contains(&image); }
 
-  /// The contents of the smallest image that has kernels, or for a relocatable fat binary, any
+  /// The contents of the smallest image that has kernels, or in an input of a device link, any
   /// function. Null if there is none.
   [[nodiscard]] const ImageContents* sample(const FatBinary& fat_binary) const;
   /// The sample's kernels, mangled and sorted.
@@ -97,8 +95,13 @@ class GpuFile {
   mutable std::map<const StoredImage*, ImageContents> contents_;
 };
 
+/// The images of a fat binary, sorted, each once.
+std::vector<Image> distinct_images(const FatBinary& fat_binary);
+
 /// "scale(float*, int)". A name that is not mangled, or is unreasonable, stays as it is.
 std::string demangle(const std::string& name);
+/// The same for many names, and much quicker than one by one.
+Strings demangle_all(Strings names);
 
 /// The regular files in and below a folder, sorted, each once however many links lead to it.
 /// Links to folders are not followed. What could not be listed is added to `problems`.

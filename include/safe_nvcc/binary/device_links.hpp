@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "safe_nvcc/binary/gpu_file.hpp"
+#include "safe_nvcc/rules/rules.hpp"
+
+namespace safe_nvcc {
+
+/// What the device links in a file did with their inputs, which a linked program still holds.
+class DeviceLinks {
+ public:
+  enum class Fate : std::uint8_t {
+    linked,    ///< It is in the image that the driver picks, or no host code uses it.
+    dropped,   ///< The driver picks an image that lacks its kernels.
+    relinked,  ///< No linked image fits, so the driver links the inputs itself.
+  };
+
+  DeviceLinks(const Rules& rules, const GpuFile& file);
+
+  /// Of a leftover.
+  [[nodiscard]] Fate fate(const FatBinary& input, Capability gpu) const;
+  /// Whether the driver has inputs to link when a device-linked fat binary has no image for the GPU.
+  [[nodiscard]] bool has_inputs(const FatBinary& linked) const;
+  /// The kernels that other images of a device-linked fat binary have and `picked` lacks. Empty if
+  /// its leftovers tell the story better.
+  [[nodiscard]] Strings kernels_missing_from(const FatBinary& linked, const StoredImage& picked) const;
+
+ private:
+  struct Object {
+    bool has_leftovers = false;
+    std::vector<const FatBinary*> links;
+    std::map<std::string_view, const FatBinary*> link_of_kernel;
+  };
+
+  [[nodiscard]] std::vector<const FatBinary*> links_of(const FatBinary& input) const;
+  [[nodiscard]] bool includes(const StoredImage& linked, const FatBinary& input) const;
+
+  const Rules& rules_;
+  const GpuFile& file_;
+  std::map<std::size_t, Object> objects_;
+  bool has_relocatables_ = false;
+};
+
+}  // namespace safe_nvcc

@@ -1,0 +1,102 @@
+#include "safe_nvcc/binary/device_links.hpp"
+
+#include <algorithm>
+
+#include "safe_nvcc/binary/coverage.hpp"
+#include "safe_nvcc/rules/linking.hpp"
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+bool has_kernel(const ImageContents& contents, std::string_view name) {
+  const auto found =
+      std::lower_bound(contents.kernels.begin(), contents.kernels.end(), name,
+                       [](const Kernel& kernel, std::string_view wanted) { return kernel.name < wanted; });
+  return found != contents.kernels.end() && found->name == name;
+}
+
+}  // namespace
+
+DeviceLinks::DeviceLinks(const Rules& rules, const GpuFile& file) : rules_(rules), file_(file) {
+  for (const FatBinary& fat_binary : file.fat_binaries()) {
+    if (fat_binary.role == FatBinary::Role::leftover) {
+      objects_[fat_binary.object].has_leftovers = true;
+    } else if (fat_binary.role == FatBinary::Role::relocatable) {
+      has_relocatables_ = true;
+    } else if (fat_binary.role == FatBinary::Role::device_linked) {
+      Object& object = objects_[fat_binary.object];
+      // Past a few, more links tell nothing new, and would make every input slow to place.
+      if (object.links.size() < 64) {
+        object.links.push_back(&fat_binary);
+      }
+      for (const StoredImage& image : fat_binary.images) {
+        for (const Kernel& kernel : file.contents(image).kernels) {
+          object.link_of_kernel.emplace(kernel.name, &fat_binary);
+        }
+      }
+    }
+  }
+}
+
+/// The link that has one of its kernels; failing that, it may belong to any.
+std::vector<const FatBinary*> DeviceLinks::links_of(const FatBinary& input) const {
+  const Object& object = objects_.at(input.object);
+  if (const ImageContents* contents = file_.sample(input)) {
+    for (const Kernel& kernel : contents->kernels) {
+      if (const auto link = object.link_of_kernel.find(kernel.name); link != object.link_of_kernel.end()) {
+        return {link->second};
+      }
+    }
+  }
+  return object.links;
+}
+
+bool DeviceLinks::includes(const StoredImage& linked, const FatBinary& input) const {
+  // nvlink removes the kernels that no host code launches, so their absence alone proves nothing.
+  const ImageContents* contents = file_.sample(input);
+  const auto toolkit = file_.contents(linked).toolkit;
+  return any_is(input.images,
+                [&](const StoredImage& stored) {
+                  return links_into(rules_, stored.image, linked.image.arch, toolkit);
+                }) ||
+         contents == nullptr || contents->kernels.empty() ||
+         any_is(contents->kernels,
+                [&](const Kernel& kernel) { return has_kernel(file_.contents(linked), kernel.name); });
+}
+
+DeviceLinks::Fate DeviceLinks::fate(const FatBinary& input, Capability gpu) const {
+  const std::vector<const FatBinary*> links = links_of(input);
+  Fate fate = links.empty() ? Fate::dropped : Fate::relinked;
+  for (const FatBinary* link : links) {
+    if (const StoredImage* picked = picked_image(rules_, *link, gpu, std::nullopt)) {
+      if (includes(*picked, input)) {
+        return Fate::linked;
+      }
+      fate = Fate::dropped;
+    }
+  }
+  return fate;
+}
+
+bool DeviceLinks::has_inputs(const FatBinary& linked) const {
+  return objects_.at(linked.object).has_leftovers || (has_relocatables_ && !linked.member.empty());
+}
+
+Strings DeviceLinks::kernels_missing_from(const FatBinary& linked, const StoredImage& picked) const {
+  Strings missing;
+  if (has_inputs(linked)) {
+    return missing;
+  }
+  for (const StoredImage& image : linked.images) {
+    for (const Kernel& kernel : file_.contents(image).kernels) {
+      // The device runtime's own kernels are static, and differ from arch to arch.
+      if (!kernel.name.starts_with("__nv_static_") && !has_kernel(file_.contents(picked), kernel.name)) {
+        missing.push_back(kernel.name);
+      }
+    }
+  }
+  return sorted_set(std::move(missing));
+}
+
+}  // namespace safe_nvcc

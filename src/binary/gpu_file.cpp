@@ -1,0 +1,84 @@
+#include "safe_nvcc/binary/gpu_file.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "safe_nvcc/binary/images.hpp"
+#include "safe_nvcc/binary/scan.hpp"
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+Scan scan_whole(const Bytes& bytes, const Nesting& nesting, const ReadLimits& limits) {
+  Scan scan{Allowance(limits)};
+  scan.allowance.add_input(bytes.size());
+  scan_any(scan, bytes, nesting);
+  return scan;
+}
+
+/// A file that is named as GPU code and is something else, such as a failed download, is an error.
+void reject_impostor(const std::filesystem::path& path, const Bytes& bytes) {
+  const std::string extension = lower(path.extension().string());
+  if (holds(Strings{".fatbin", ".cubin", ".ptx", ".whl"}, extension) &&
+      format_of(bytes.read_up_to(0, head_size(bytes.name()))) == FileFormat::other) {
+    bytes.reject(
+        0, bytes.size() == 0 ? "the file is empty" : cat("this is not how a ", extension, " file starts"));
+  }
+}
+
+}  // namespace
+
+GpuFile::GpuFile(std::vector<FatBinary> fat_binaries, const Allowance& allowance)
+    : fat_binaries_(std::move(fat_binaries)), allowance_(allowance) {}
+
+GpuFile GpuFile::open(const std::filesystem::path& path, const ReadLimits& limits) {
+  const Bytes bytes = open_bytes(path, path.string(), Holding::keep_open);
+  reject_impostor(path, bytes);
+  Scan scan = scan_whole(bytes, {.folder = path.parent_path()}, limits);
+  return {std::move(scan.found), scan.allowance};
+}
+
+GpuFile GpuFile::from_bytes(const Bytes& bytes, const ReadLimits& limits) {
+  Scan scan = scan_whole(bytes, {}, limits);
+  return {std::move(scan.found), scan.allowance};
+}
+
+const ImageContents& GpuFile::contents(const StoredImage& image) const {
+  if (const auto known = contents_.find(&image); known != contents_.end()) {
+    return known->second;
+  }
+  ImageContents contents;
+  if (image.image.kind == ImageKind::lto || image.packing == Packing::opaque) {
+    contents.readable = false;
+  } else {
+    contents = (image.image.kind == ImageKind::sass ? read_cubin : read_ptx)(unpack(image, allowance_));
+  }
+  return contents_.emplace(&image, std::move(contents)).first->second;
+}
+
+const ImageContents* GpuFile::sample(const FatBinary& fat_binary) const {
+  auto images = map_each(fat_binary.images, [](const StoredImage& image) { return &image; });
+  std::sort(images.begin(), images.end(), [](const StoredImage* a, const StoredImage* b) {
+    return std::tie(a->image.kind, a->unpacked_size, a) < std::tie(b->image.kind, b->unpacked_size, b);
+  });
+  for (const StoredImage* image : images) {
+    const ImageContents& inside = contents(*image);
+    if (!inside.kernels.empty() || (!fat_binary.is_loadable() && inside.has_functions)) {
+      return &inside;
+    }
+  }
+  return nullptr;
+}
+
+Strings GpuFile::kernel_names(const FatBinary& fat_binary) const {
+  const ImageContents* inside = sample(fat_binary);
+  return inside == nullptr ? Strings{}
+                           : map_each(inside->kernels, [](const Kernel& kernel) { return kernel.name; });
+}
+
+std::vector<Image> distinct_images(const FatBinary& fat_binary) {
+  return sorted_set(map_each(fat_binary.images, [](const StoredImage& stored) { return stored.image; }));
+}
+
+}  // namespace safe_nvcc
