@@ -1,0 +1,271 @@
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "safe_nvcc/report/inspection.hpp"
+#include "safe_nvcc/rules/archs.hpp"
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+std::string with_sgr(std::string_view text, std::string_view code, bool colour) {
+  return colour ? cat("\x1b[", code, 'm', text, "\x1b[0m") : std::string(text);
+}
+
+std::string_view outcome_sgr(Outcome outcome) {
+  constexpr std::array<std::string_view, 5> codes = {"32", "36", "33", "31", "35"};
+  return codes.at(static_cast<std::size_t>(outcome));
+}
+
+/// "812 B", "1.2 MB"
+std::string short_size(std::uint64_t bytes) {
+  constexpr std::array<std::string_view, 4> units = {"kB", "MB", "GB", "TB"};
+  if (bytes < 1000) {
+    return cat(bytes, " B");
+  }
+  std::size_t unit = 0;
+  std::uint64_t tenths = bytes / 100;
+  for (; tenths >= 10000 && unit + 1 < units.size(); ++unit) {
+    tenths /= 1000;
+  }
+  return cat(tenths / 10, '.', tenths % 10, ' ', units.at(unit));
+}
+
+std::string tally_list(const std::vector<ImageTally>& tallies) {
+  return join(map_each(tallies,
+                       [](const ImageTally& tally) {
+                         return nvcc_name(tally.image) + (tally.count > 1 ? cat(" (", tally.count, ')') : "");
+                       }),
+              ", ");
+}
+
+std::string sm_list(const std::vector<Capability>& gpus) {
+  return join(map_each(gpus, [](Capability gpu) { return sm_name({gpu}); }), " ");
+}
+
+/// Pads the cells into columns. `paint(row, column, text)` may add colour.
+template <class Paint>
+std::string lay_out(const std::vector<Strings>& rows, std::string_view indent, Paint paint) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Strings& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  std::string out;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    std::string line(indent);
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      const std::string& cell = rows[row][column];
+      line += paint(row, column, cell) + std::string(widths[column] + 2 - cell.size(), ' ');
+    }
+    out += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return out;
+}
+
+std::string verdict_cell(const TargetReport& target) {
+  return to_string(target.outcome) + (target.error ? cat(' ', *target.error) : "");
+}
+
+/// The GPUs of one generation that fare alike.
+struct VerdictRow {
+  std::string family;
+  const TargetReport* first = nullptr;
+  Strings examples{};
+  std::vector<Capability> gpus{};
+};
+
+std::vector<VerdictRow> verdict_rows(const Rules& rules, const Inspection& inspection, bool merge) {
+  std::vector<VerdictRow> rows;
+  for (const TargetReport& target : inspection.targets) {
+    const ArchRule* rule = find_arch(rules, target.gpu.capability);
+    const std::string family = rule == nullptr ? "" : rule->family;
+    auto row = std::find_if(rows.begin(), rows.end(), [&](const VerdictRow& each) {
+      return merge && each.family == family && verdict_cell(*each.first) == verdict_cell(target) &&
+             each.first->oldest_driver == target.oldest_driver && each.first->bytes == target.bytes;
+    });
+    if (row == rows.end()) {
+      row = rows.insert(rows.end(), {family, &target});
+    }
+    row->gpus.push_back(target.gpu.capability);
+    if (const std::string name =
+            target.gpu.name.empty() && rule != nullptr ? rule->examples : target.gpu.name;
+        !name.empty()) {
+      row->examples.push_back(name);
+    }
+  }
+  return rows;
+}
+
+/// With several archs in a row, the best-known GPU of the first few.
+std::string examples_cell(const Strings& examples) {
+  if (examples.size() == 1) {
+    return printable(examples.front());
+  }
+  Strings firsts = map_each(
+      examples, [](const std::string& names) { return printable(names.substr(0, names.find(','))); });
+  firsts.resize(std::min<std::size_t>(firsts.size(), 3));
+  return join(firsts, ", ");
+}
+
+std::string verdict_table(const Rules& rules, const Inspection& inspection, const InspectionStyle& style) {
+  const std::vector<VerdictRow> rows = verdict_rows(rules, inspection, style.overview);
+  std::vector<Strings> cells = {{"generation", "GPUs", "arch", "verdict", "oldest driver", "bytes"}};
+  for (const VerdictRow& row : rows) {
+    const TargetReport& target = *row.first;
+    const std::string archs =
+        row.gpus.size() > 3 &&
+                row.gpus.size() == static_cast<std::size_t>(std::count_if(
+                                       rules.table<ArchRule>().begin(), rules.table<ArchRule>().end(),
+                                       [&](const ArchRule& rule) { return rule.family == row.family; }))
+            ? cat(sm_name({row.gpus.front()}), " to ", sm_name({row.gpus.back()}))
+            : sm_list(row.gpus);
+    cells.push_back({printable(row.family), examples_cell(row.examples), archs, verdict_cell(target),
+                     target.oldest_driver ? to_string(*target.oldest_driver) : "-",
+                     target.bytes > 0 ? short_size(target.bytes) : "-"});
+  }
+  return lay_out(cells, "  ", [&](std::size_t row, std::size_t column, const std::string& text) {
+    if (row == 0) {
+      return with_sgr(text, "1", style.colour);
+    }
+    return with_sgr(text, outcome_sgr(rows[row - 1].first->outcome), style.colour && column == 3);
+  });
+}
+
+std::string clipped(std::string_view name) {
+  constexpr std::size_t longest = 120;
+  std::size_t end = std::min(name.size(), longest);
+  while (end > 0 && end < name.size() && (static_cast<unsigned char>(name[end]) & 0xc0) == 0x80) {
+    --end;
+  }
+  return printable(name.substr(0, end)) + (end < name.size() ? "..." : "");
+}
+
+std::string missing_lines(const TargetReport& target, bool everything) {
+  const std::size_t listed =
+      everything ? target.missing.size() : std::min<std::size_t>(target.missing.size(), 10);
+  const std::size_t kernels_each = everything ? SIZE_MAX : (listed > 3 ? 1 : 5);
+  std::string out;
+  for (std::size_t i = 0; i < listed; ++i) {
+    const MissingCode& missing = target.missing[i];
+    out += cat("    ", missing.member.empty() ? "a fat binary" : printable(missing.member), " has ",
+               join(map_each(missing.images, nvcc_name), ", "), '\n');
+    const std::size_t shown = std::min(kernels_each, missing.kernels.size());
+    for (std::size_t k = 0; k < shown; ++k) {
+      const bool more = k + 1 == shown && missing.kernel_count > shown;
+      out += cat("      ", everything ? printable(missing.kernels[k]) : clipped(missing.kernels[k]),
+                 more ? cat(", and ", missing.kernel_count - shown, " more") : "", '\n');
+    }
+  }
+  if (const std::size_t rest = target.missing.size() - listed + target.unopened; rest > 0) {
+    out += cat("    and ", target.unopened > 0 ? "up to " : "", rest, " more; --kernels names them all\n");
+  }
+  return out;
+}
+
+/// In an overview: the first few stories of `partial` GPUs, Tegras last.
+std::vector<const TargetReport*> targets_to_explain(const Rules& rules, const Inspection& inspection,
+                                                    bool overview) {
+  std::vector<const TargetReport*> chosen;
+  for (const TargetReport& target : inspection.targets) {
+    if (!target.reason.empty() && (!overview || target.outcome == Outcome::partial)) {
+      chosen.push_back(&target);
+    }
+  }
+  if (overview) {
+    std::stable_partition(chosen.begin(), chosen.end(), [&](const TargetReport* target) {
+      const ArchRule* rule = find_arch(rules, target->gpu.capability);
+      return rule == nullptr || !rule->tegra;
+    });
+  }
+  return chosen;
+}
+
+std::string explanations(const Rules& rules, const Inspection& inspection, const InspectionStyle& style) {
+  const auto targets = targets_to_explain(rules, inspection, style.overview);
+  std::string out;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const TargetReport& target = *targets[i];
+    const bool passes = target.outcome == Outcome::partial && style.allow_partial;
+    if (style.overview && i == 2) {
+      out += "\n  --target ARCH tells what another GPU lacks.\n";
+      break;
+    }
+    out += cat("\n  ", with_sgr(sm_name({target.gpu.capability}), outcome_sgr(target.outcome), style.colour),
+               ": ", target.reason, passes ? " (allowed)" : "", '\n');
+    if (i > 0 && !target.missing.empty() && target.missing == targets[i - 1]->missing &&
+        target.unopened == targets[i - 1]->unopened) {
+      out += cat("    the same as for ", sm_name({targets[i - 1]->gpu.capability}), '\n');
+    } else if (!passes || inspection.kernels) {
+      out += missing_lines(target, inspection.kernels.has_value());
+    }
+    out += target.fix.empty() || passes ? "" : cat("    fix: ", target.fix, '\n');
+  }
+  if (!style.allow_partial &&
+      any_is(targets, [](const TargetReport* each) { return each->outcome == Outcome::partial; })) {
+    out +=
+        "\n  A library such as cuBLAS holds kernels for single GPUs on purpose, and picks among them as it\n"
+        "  runs. For such a file `partial` is normal, and --allow-partial lets it pass.\n";
+  }
+  return out;
+}
+
+/// "1024 on sm_80 sm_86; 512 on sm_53"
+std::string largest_blocks_cell(const KernelBuild& build) {
+  std::map<std::optional<int>, std::vector<Capability>, std::greater<>> gpus_of;
+  for (const KernelBuild::Use& use : build.uses) {
+    gpus_of[use.largest_block].push_back(use.gpu);
+  }
+  const std::string_view open = build.image.kind == ImageKind::ptx ? "set by the driver" : "not known";
+  return join(map_each(gpus_of,
+                       [&](const auto& pair) {
+                         return cat(pair.first ? cat(*pair.first) : std::string(open), " on ",
+                                    sm_list(pair.second));
+                       }),
+              "; ");
+}
+
+std::string kernel_table(const KernelReport& kernel, bool colour) {
+  std::vector<Strings> cells = {{"image", "registers", "static shared", "largest block"}};
+  for (const KernelBuild& build : kernel.builds) {
+    cells.push_back({nvcc_name(build.image), build.registers ? cat(*build.registers) : "-",
+                     build.shared_bytes ? cat(*build.shared_bytes, " B") : "-",
+                     build.uses.empty() ? "-" : largest_blocks_cell(build)});
+  }
+  return cat("\n  ", with_sgr(printable(kernel.name), "1", colour),
+             kernel.member.empty() ? "" : " in " + printable(kernel.member), '\n',
+             lay_out(cells, "    ", [](std::size_t, std::size_t, const std::string& text) { return text; }));
+}
+
+}  // namespace
+
+std::string render_inspection(const Rules& rules, const Inspection& inspection,
+                              const InspectionStyle& style) {
+  std::string out = with_sgr(printable(inspection.path), "1", style.colour) + ": ";
+  if (!inspection.has_gpu_code()) {
+    return out + "no GPU code\n";
+  }
+  out += cat(inspection.fat_binaries, inspection.fat_binaries == 1 ? " fat binary" : " fat binaries",
+             inspection.has_kernels ? "" : " with no kernels",
+             inspection.relocatable ? ", still to be device-linked" : "", '\n');
+  out += inspection.images.empty() ? "" : cat("  images: ", tally_list(inspection.images), '\n');
+  out += inspection.unknown_images == 0
+             ? ""
+             : cat("  images of an unknown kind: ", inspection.unknown_images, '\n');
+  out += inspection.leftover_images.empty()
+             ? ""
+             : cat("  inputs of the device link: ", tally_list(inspection.leftover_images), '\n');
+  if (inspection.has_kernels) {
+    out += cat('\n', verdict_table(rules, inspection, style), explanations(rules, inspection, style));
+  }
+  if (inspection.kernels) {
+    for (const KernelReport& kernel : *inspection.kernels) {
+      out += kernel_table(kernel, style.colour);
+    }
+  }
+  return out;
+}
+
+}  // namespace safe_nvcc
