@@ -1,10 +1,27 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "safe_nvcc/cuda/image.hpp"
+#include "safe_nvcc/support/lazy.hpp"
+#include "safe_nvcc/support/text.hpp"
+
 namespace safe_nvcc {
 
-/// The GPU code in the objects and archives that a device link reads.
+/// An object, or a member of an archive, that was built with `-rdc` or `-dlto`.
+struct RelocatableInput {
+  std::string name;  ///< "k.o", or "libk.a(k.o)"
+  std::vector<Image> images;
+  /// Mangled. Absent if its code cannot be read, as LTO code cannot.
+  Lazy<std::optional<Strings>> kernels;
+};
+
+/// The GPU code in the objects and archives that a device link reads, other than the toolkit's own.
 struct LinkInputs {
   bool relocatable = false;  ///< Some of it was built with `-rdc` or `-dlto`, so the link's archs matter.
+  std::vector<RelocatableInput> objects{};
 };
 
 }  // namespace safe_nvcc
