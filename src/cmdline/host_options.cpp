@@ -1,0 +1,52 @@
+#include "safe_nvcc/cmdline/host_options.hpp"
+
+#include "safe_nvcc/support/lists.hpp"
+
+namespace safe_nvcc {
+namespace {
+
+constexpr std::string_view shell_specials = " \t!#$&'()*;<>?^`{|}~";
+
+/// Toolkits differ in how they read these, or cannot be made to keep them.
+bool has_unpassable_character(const std::string& word) {
+  return word.empty() || word.find_first_of("\"\\[]\r\n") != std::string::npos;
+}
+
+/// nvcc removes one backslash from a `-Xcompiler` list, and the shell the other.
+std::string escape_for_host_compiler(const std::string& word) {
+  std::string escaped;
+  for (const char c : word) {
+    escaped += cat(c == ',' ? "\\" : contains(shell_specials, {&c, 1}) ? "\\\\" : "", c);
+  }
+  return escaped;
+}
+
+/// In a `-Xlinker` list nvcc leaves double quotes for the shell, and escapes `$` and `'` by itself.
+/// The shell would keep the backslash of a `\'` between quotes.
+std::string quote_for_host_linker(const std::string& word) {
+  const auto needs_quotes = [](char c) {
+    return c == ',' || (c != '$' && c != '\'' && contains(shell_specials, {&c, 1}));
+  };
+  return any_is(word, needs_quotes) ? cat('"', join(split_exactly(word, '\''), "\"'\""), '"') : word;
+}
+
+}  // namespace
+
+std::optional<Strings> host_compiler_option(const Strings& words) {
+  if (words.empty() || any_is(words, has_unpassable_character)) {
+    return std::nullopt;
+  }
+  return Strings{"-Xcompiler", join(map_each(words, escape_for_host_compiler), ",")};
+}
+
+std::optional<Strings> host_linker_option(const Strings& words) {
+  const auto is_unpassable = [](const std::string& word) {
+    return has_unpassable_character(word) || contains(word, "`");
+  };
+  if (words.empty() || any_is(words, is_unpassable)) {
+    return std::nullopt;
+  }
+  return Strings{"-Xlinker", join(map_each(words, quote_for_host_linker), ",")};
+}
+
+}  // namespace safe_nvcc
