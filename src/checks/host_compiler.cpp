@@ -93,6 +93,9 @@ Diagnoses check_host_compiler(const Command& command, const Context& context) {
     return {};
   }
   const HostSetup& host = *context.host;
+  if (host.ccbin_option != command.last_value("compiler-bindir")) {
+    return {};  // An earlier repair chose the compiler.
+  }
   if (host.missing) {
     return *host.nvcc_fails ? Diagnoses{diagnose_missing_compiler(command, context)} : Diagnoses{};
   }

@@ -161,6 +161,7 @@ HostSetup probe_host_setup(const Command& command, const Toolkit& toolkit, const
   }
 
   HostSetup host;
+  host.ccbin_option = command.last_value("compiler-bindir");
   host.named = ccbin.has_value();
   host.program = ccbin ? program_for_ccbin(*ccbin) : "gcc";
   const auto file = host.program.empty() ? std::nullopt : probe->locate(host.program);

@@ -76,6 +76,7 @@ struct HostSetup {
   Lazy<Strings> package_systems{};                    ///< Such as "ubuntu", "debian" and "conda".
   /// Whether nvcc itself takes these options. Empty if it cannot be asked.
   std::function<bool(const Strings&)> nvcc_takes{};
+  std::optional<std::string> ccbin_option{};  ///< The `-ccbin` of the command that all this is about.
 };
 
 }  // namespace safe_nvcc
