@@ -10,19 +10,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The two forms have different names, so that one can be put on top of the other, or under a
+// There are two forms, with different names, so that one can be put on top of the other, or under a
 // user's own --wrap, without calling itself.
-#ifdef GUARD_AT_LINK
+#ifdef AT_LINK
+// For ld's --wrap. The real functions are weak, since no runtime has all of them.
 #define GUARDED(name) __wrap_##name
 #define REAL(name) __real_##name
+#define REAL_BINDING __attribute__((weak))
 #else
+// For one object, with USES_name for each function that it calls. It then needs just what it did before.
 #define GUARDED(name) safe_nvcc_guard_##name
 #define REAL(name) name
+#define REAL_BINDING
 #endif
 
-// The real function is weak as well, since no runtime has all of them.
-#define WRAP(type, name, parameters)                \
-  __attribute__((weak)) type REAL(name) parameters; \
+#define WRAP(type, name, parameters)       \
+  REAL_BINDING type REAL(name) parameters; \
   __attribute__((weak, visibility("hidden"))) type GUARDED(name) parameters
 
 __attribute__((weak)) const char* cudaGetErrorName(int error);
@@ -274,8 +277,9 @@ __attribute__((cold, noinline)) static void report(int code, const void* key, co
   errno = saved_errno;
 }
 
-// ---- The wrappers. src/smoke/guard.cpp lists their names.
+// ---- The wrappers. src/smoke/guard.cpp reads their names from the `#if USES_` lines.
 
+#if USES___cudaRegisterFunction
 WRAP(void, __cudaRegisterFunction,
      (void** module, const char* function, char* device_function, const char* name, int thread_limit, void* tid,
       void* bid, void* block, void* grid, int* warp_size)) {
@@ -283,9 +287,11 @@ WRAP(void, __cudaRegisterFunction,
   REAL(__cudaRegisterFunction)
   (module, function, device_function, name, thread_limit, tid, bid, block, grid, warp_size);
 }
+#endif
 
 // Newer stubs call this before a kernel's first launch, and launch by the handle. If it fails, the
 // handle stays null and could not tell us the kernel.
+#if USES___cudaGetKernel
 WRAP(int, __cudaGetKernel, (void** handle, const void* function)) {
   const int code = REAL(__cudaGetKernel)(handle, function);
   if (code != 0) {
@@ -295,6 +301,7 @@ WRAP(int, __cudaGetKernel, (void** handle, const void* function)) {
   }
   return code;
 }
+#endif
 
 #define WRAP_LAUNCH(name)                                                                                  \
   WRAP(int, name, (const void* kernel, Dim3 grid, Dim3 block, void** values, size_t shared, void* stream)) { \
@@ -314,11 +321,27 @@ WRAP(int, __cudaGetKernel, (void** handle, const void* function)) {
     return code;                                                            \
   }
 
+#if USES_cudaLaunchKernel
 WRAP_LAUNCH(cudaLaunchKernel)
+#endif
+#if USES_cudaLaunchKernel_ptsz
 WRAP_LAUNCH(cudaLaunchKernel_ptsz)
+#endif
+#if USES___cudaLaunchKernel
 WRAP_LAUNCH(__cudaLaunchKernel)
+#endif
+#if USES___cudaLaunchKernel_ptsz
 WRAP_LAUNCH(__cudaLaunchKernel_ptsz)
+#endif
+#if USES_cudaLaunchCooperativeKernel
 WRAP_LAUNCH(cudaLaunchCooperativeKernel)
+#endif
+#if USES_cudaLaunchCooperativeKernel_ptsz
 WRAP_LAUNCH(cudaLaunchCooperativeKernel_ptsz)
+#endif
+#if USES_cudaLaunchKernelExC
 WRAP_LAUNCH_EX(cudaLaunchKernelExC)
+#endif
+#if USES_cudaLaunchKernelExC_ptsz
 WRAP_LAUNCH_EX(cudaLaunchKernelExC_ptsz)
+#endif
