@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include "machine.hpp"
 #include "safe_nvcc/probe/driver_api.hpp"
@@ -13,6 +15,17 @@ using stand_in::Gpu;
 
 std::vector<const Gpu*> visible;  // Empty until cuInit succeeds.
 const void* pinned = nullptr;
+
+const std::map<CUdevice_attribute, int> launch_limits = {
+    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 2147483647},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 49152},
+};
 
 const Gpu* named_gpu(const std::string& name) {
   const Gpu* found = nullptr;
@@ -80,11 +93,6 @@ CUresult cuDriverGetVersion(int* version) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuGetErrorString(CUresult /*error*/, const char** text) {
-  *text = "an error from the stand-in";
-  return CUDA_SUCCESS;
-}
-
 CUresult cuDeviceGetCount(int* count) {
   STAND_IN_ENTER(CUresult)
   *count = static_cast<int>(visible.size());
@@ -125,8 +133,10 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
                : mode == "prohibited" ? CU_COMPUTEMODE_PROHIBITED
                                       : CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
       return CUDA_SUCCESS;
+    default:
+      *value = launch_limits.at(attribute);
+      return CUDA_SUCCESS;
   }
-  return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice device) {
@@ -147,6 +157,12 @@ CUresult cuCtxDestroy_v2(CUcontext /*context*/) {
   STAND_IN_ENTER(CUresult)
   current_gpu() = nullptr;
   return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  STAND_IN_ENTER(CUresult)
+  *device = static_cast<CUdevice>(std::find(visible.begin(), visible.end(), current_gpu()) - visible.begin());
+  return current_gpu() == nullptr ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
 CUresult cuCtxSynchronize() {

@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #include "machine.hpp"
 #include "safe_nvcc/probe/driver_api.hpp"
@@ -21,6 +22,11 @@ namespace safe_nvcc::driver_api {
 
 struct CUmod_st {
   int arch = 0;
+  bool empty = false;
+};
+
+struct CUlinkState_st {
+  std::string output = "linked, and empty";
 };
 
 namespace {
@@ -32,6 +38,7 @@ struct Entry {
   int arch = 0;
   int ptx_version = 0;
   char suffix = 0;
+  int source_arch = 0;  ///< Of machine code, if it can be read.
 };
 
 template <class T>
@@ -39,6 +46,17 @@ T read_at(const char* bytes, std::size_t offset) {
   T value;
   std::memcpy(&value, bytes + offset, sizeof value);
   return value;
+}
+
+int source_arch_of(std::string_view cubin) {
+  using namespace std::string_view_literals;
+  constexpr auto note = "\xe8\x03\0\0NVIDIA Corp\0"sv;
+  if (!cubin.starts_with("\177ELF")) {
+    return 0;
+  }
+  const std::size_t at = cubin.find(note);
+  return at == std::string_view::npos ? read_at<std::uint8_t>(cubin.data(), 50)
+                                      : read_at<std::uint16_t>(cubin.data(), at + note.size() + 2);
 }
 
 std::vector<Entry> fat_binary_entries(const char* image) {
@@ -54,6 +72,8 @@ std::vector<Entry> fat_binary_entries(const char* image) {
                          (flags & 0x100000) != 0   ? 'a'
                          : (flags & 0x200000) != 0 ? 'f'
                                                    : '\0'});
+      entries.back().source_arch =
+          source_arch_of({at + read_at<std::uint32_t>(at, 4), read_at<std::uint64_t>(at, 8)});
     }
   }
   return entries;
@@ -101,7 +121,7 @@ CUresult choose(const std::vector<Entry>& entries, const stand_in::Gpu& gpu, int
       best->ptx_version > stand_in::version_number(stand_in::setting("STAND_IN_PTX", "9.0"), 100)) {
     return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   }
-  arch = best->arch;
+  arch = best->source_arch != 0 ? best->source_arch : best->arch;
   return CUDA_SUCCESS;
 }
 
@@ -118,6 +138,10 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*opti
   if (stand_in::current_gpu() == nullptr) {
     return CUDA_ERROR_INVALID_CONTEXT;
   }
+  if (const std::string_view text(static_cast<const char*>(image)); text.starts_with("linked")) {
+    *module = new CUmod_st{0, text.ends_with("empty")};
+    return CUDA_SUCCESS;
+  }
   int arch = 0;
   const CUresult result = choose(entries_of(static_cast<const char*>(image)), *stand_in::current_gpu(), arch);
   if (result == CUDA_SUCCESS) {
@@ -132,16 +156,16 @@ CUresult cuModuleUnload(CUmodule module) {
   return CUDA_SUCCESS;
 }
 
-/// Every module has one function, of any name.
+/// A module that is not empty has one function, of any name.
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* /*name*/) {
   STAND_IN_ENTER(CUresult)
   *function = reinterpret_cast<CUfunction>(module);
-  return CUDA_SUCCESS;
+  return module->empty ? CUDA_ERROR_NOT_FOUND : CUDA_SUCCESS;
 }
 
-CUresult cuModuleGetFunctionCount(unsigned* count, CUmodule /*module*/) {
+CUresult cuModuleGetFunctionCount(unsigned* count, CUmodule module) {
   STAND_IN_ENTER(CUresult)
-  *count = 1;
+  *count = module->empty ? 0 : 1;
   return CUDA_SUCCESS;
 }
 
@@ -153,6 +177,39 @@ CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned /*count*/, C
 
 CUresult cuFuncLoad(CUfunction /*function*/) {
   STAND_IN_ENTER(CUresult)
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLinkCreate_v2(unsigned /*option_count*/, CUjit_option* /*options*/, void** /*values*/,
+                         CUlinkState* state) {
+  STAND_IN_ENTER(CUresult)
+  *state = new CUlinkState_st;
+  return CUDA_SUCCESS;
+}
+
+/// Like the real linker, it passes over an input that has nothing for the GPU.
+CUresult cuLinkAddData_v2(CUlinkState state, CUjitInputType /*type*/, void* data, std::size_t /*size*/,
+                          const char* /*name*/, unsigned /*option_count*/, CUjit_option* /*options*/,
+                          void** /*values*/) {
+  STAND_IN_ENTER(CUresult)
+  int arch = 0;
+  const CUresult result = choose(entries_of(static_cast<const char*>(data)), *stand_in::current_gpu(), arch);
+  if (result == CUDA_SUCCESS) {
+    state->output = "linked";
+  }
+  return result == CUDA_ERROR_NO_BINARY_FOR_GPU ? CUDA_SUCCESS : result;
+}
+
+CUresult cuLinkComplete(CUlinkState state, void** cubin, std::size_t* size) {
+  STAND_IN_ENTER(CUresult)
+  *cubin = state->output.data();
+  *size = state->output.size() + 1;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLinkDestroy(CUlinkState state) {
+  STAND_IN_ENTER(CUresult)
+  delete state;
   return CUDA_SUCCESS;
 }
 

@@ -32,6 +32,7 @@ enum CUresult : int {
   CUDA_ERROR_JIT_COMPILATION_DISABLED = 223,
   CUDA_ERROR_OPERATING_SYSTEM = 304,
   CUDA_ERROR_NOT_FOUND = 500,
+  CUDA_ERROR_NOT_SUPPORTED = 801,
   CUDA_ERROR_SYSTEM_NOT_READY = 802,
   CUDA_ERROR_SYSTEM_DRIVER_MISMATCH = 803,
   CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE = 804,
@@ -39,6 +40,14 @@ enum CUresult : int {
 };
 
 enum CUdevice_attribute : int {
+  CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
+  CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2,
+  CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y = 3,
+  CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z = 4,
+  CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X = 5,
+  CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y = 6,
+  CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z = 7,
+  CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
   CU_DEVICE_ATTRIBUTE_COMPUTE_MODE = 20,
   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
@@ -55,11 +64,16 @@ enum CUjit_option : int {
   CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
 };
 
+enum CUjitInputType : int {
+  CU_JIT_INPUT_FATBINARY = 2,
+};
+
 using CUdevice = int;
 using CUdeviceptr = unsigned long long;
 using CUcontext = struct CUctx_st*;
 using CUmodule = struct CUmod_st*;
 using CUfunction = struct CUfunc_st*;
+using CUlinkState = struct CUlinkState_st*;
 using CUstream = struct CUstream_st*;
 
 struct CUuuid {
@@ -96,7 +110,6 @@ extern "C" {
 CUresult cuInit(unsigned flags);
 /// 1000 * major + 10 * minor. It answers before cuInit too.
 CUresult cuDriverGetVersion(int* version);
-CUresult cuGetErrorString(CUresult error, const char** text);
 CUresult cuDeviceGetCount(int* count);
 CUresult cuDeviceGet(CUdevice* device, int ordinal);
 CUresult cuDeviceGetName(char* name, int size, CUdevice device);
@@ -104,6 +117,7 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device);
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned flags, CUdevice device);
 CUresult cuCtxDestroy_v2(CUcontext context);
+CUresult cuCtxGetDevice(CUdevice* device);
 CUresult cuCtxSynchronize();
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned option_count, CUjit_option* options,
                             void** values);
@@ -112,6 +126,11 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 CUresult cuModuleGetFunctionCount(unsigned* count, CUmodule module);
 CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned count, CUmodule module);
 CUresult cuFuncLoad(CUfunction function);
+CUresult cuLinkCreate_v2(unsigned option_count, CUjit_option* options, void** values, CUlinkState* state);
+CUresult cuLinkAddData_v2(CUlinkState state, CUjitInputType type, void* data, std::size_t size,
+                          const char* name, unsigned option_count, CUjit_option* options, void** values);
+CUresult cuLinkComplete(CUlinkState state, void** cubin, std::size_t* size);
+CUresult cuLinkDestroy(CUlinkState state);
 CUresult cuMemAlloc_v2(CUdeviceptr* address, std::size_t size);
 CUresult cuMemAllocHost_v2(void** address, std::size_t size);
 CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, std::size_t size);
