@@ -24,9 +24,17 @@
 #define REAL_BINDING
 #endif
 
-#define WRAP(type, name, parameters)       \
-  REAL_BINDING type REAL(name) parameters; \
-  __attribute__((weak, visibility("hidden"))) type GUARDED(name) parameters
+// GNU ld also wraps the calls in a program's shared libraries, and fails if the wrapper is hidden.
+#ifdef FOR_PROGRAM
+#define VISIBILITY "protected"
+#else
+#define VISIBILITY "hidden"
+#endif
+
+#define WRAP(type, name, parameters)                               \
+  REAL_BINDING type REAL(name) parameters;                         \
+  __attribute__((weak, visibility(VISIBILITY))) type GUARDED(name) \
+  parameters
 
 __attribute__((weak)) const char* cudaGetErrorName(int error);
 __attribute__((weak)) const char* cudaGetErrorString(int error);
@@ -69,8 +77,8 @@ static Kernel* add_kernel(Kernel kernel, unsigned limit) {
     if (index >= limit) {
       return NULL;
     }
-  } while (!__atomic_compare_exchange_n(&kernels.count, &index, index + 1, 1, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED));
+  } while (
+      !__atomic_compare_exchange_n(&kernels.count, &index, index + 1, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
   Kernel* slot = &kernels.all[index];
   slot->function = kernel.function;
   slot->name = kernel.name;
@@ -157,8 +165,8 @@ static int cure_shape(char* cure, const Shape* shape, const Gpu* gpu) {
   const Dim3 grid = shape->grid, block = shape->block;
   const unsigned long long threads = 1ULL * block.x * block.y * block.z;
   if (threads == 0 || grid.x == 0 || grid.y == 0 || grid.z == 0) {
-    return SAY("the grid is (%u, %u, %u) and the block (%u, %u, %u); skip the launch when a size is 0", grid.x,
-               grid.y, grid.z, block.x, block.y, block.z);
+    return SAY("the grid is (%u, %u, %u) and the block (%u, %u, %u); skip the launch when a size is 0",
+               grid.x, grid.y, grid.z, block.x, block.y, block.z);
   }
   if (gpu->name[0] == '\0') {
     return 0;
@@ -222,7 +230,8 @@ static const struct {
      "check the block against the kernel's __launch_bounds__, its static and dynamic shared memory together "
      "against the GPU's limit, and the launch's attributes"},
     {" InvalidDeviceFunction SymbolNotFound ",
-     "the kernel is not in the loaded code; give the compile and the device link the same archs"},
+     "the kernel is not in the code for this GPU; give this GPU's arch to the compile and to the device "
+     "link"},
     {" IllegalAddress IllegalInstruction MisalignedAddress InvalidAddressSpace InvalidPc HardwareStackError "
      "LaunchFailure LaunchTimeout Assert ",
      "an earlier kernel crashed, and every launch after it fails; find it with compute-sanitizer"},
@@ -254,6 +263,20 @@ static void find_cure(char* cure, int code, const char* name, const Shape* shape
 
 // ---- The report
 
+// Null, or a text to free.
+static char* demangle(const char* symbol) {
+  if (strncmp(symbol, "_Z", 2) != 0) {
+    return NULL;
+  }
+  __typeof__(__cxa_demangle)* function = __cxa_demangle;
+  // The linker leaves the C++ library out of a program that makes no other use of it.
+  void* library = function == NULL && dlopen && dlsym ? dlopen("libstdc++.so.6", RTLD_LAZY) : NULL;
+  if (library != NULL) {
+    function = (__typeof__(function))dlsym(library, "__cxa_demangle");
+  }
+  return function != NULL ? function(symbol, NULL, NULL, NULL) : NULL;
+}
+
 __attribute__((cold, noinline)) static void report(int code, const void* key, const Shape* shape) {
   const Kernel* kernel = key != NULL ? claim_report(key) : NULL;
   if (kernel == NULL) {
@@ -269,8 +292,9 @@ __attribute__((cold, noinline)) static void report(int code, const void* key, co
   }
   find_cure(cure, code, name, shape, &gpu);
   const char* symbol = kernel->name != NULL ? kernel->name : address;
-  char* plain = __cxa_demangle && strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
-  fprintf(stderr, "safe-nvcc: error: kernel %s did not launch%s: %s (%d), %s [launch-failed]\nsafe-nvcc: note: %s\n",
+  char* plain = demangle(symbol);
+  fprintf(stderr,
+          "safe-nvcc: error: kernel %s did not launch%s: %s (%d), %s [launch-failed]\nsafe-nvcc: note: %s\n",
           plain != NULL ? plain : symbol, place, name, code,
           cudaGetErrorString ? cudaGetErrorString(code) : "no description", cure);
   free(plain);
@@ -281,8 +305,8 @@ __attribute__((cold, noinline)) static void report(int code, const void* key, co
 
 #if USES___cudaRegisterFunction
 WRAP(void, __cudaRegisterFunction,
-     (void** module, const char* function, char* device_function, const char* name, int thread_limit, void* tid,
-      void* bid, void* block, void* grid, int* warp_size)) {
+     (void** module, const char* function, char* device_function, const char* name, int thread_limit,
+      void* tid, void* bid, void* block, void* grid, int* warp_size)) {
   add_kernel((Kernel){function, NULL, name, 0}, max_kernels - kept_for_reports);
   REAL(__cudaRegisterFunction)
   (module, function, device_function, name, thread_limit, tid, bid, block, grid, warp_size);
@@ -303,22 +327,22 @@ WRAP(int, __cudaGetKernel, (void** handle, const void* function)) {
 }
 #endif
 
-#define WRAP_LAUNCH(name)                                                                                  \
+#define WRAP_LAUNCH(name)                                                                                    \
   WRAP(int, name, (const void* kernel, Dim3 grid, Dim3 block, void** values, size_t shared, void* stream)) { \
-    const int code = REAL(name)(kernel, grid, block, values, shared, stream);                              \
-    if (code != 0) {                                                                                       \
-      report(code, kernel, &(Shape){grid, block, shared});                                                 \
-    }                                                                                                      \
-    return code;                                                                                           \
+    const int code = REAL(name)(kernel, grid, block, values, shared, stream);                                \
+    if (code != 0) {                                                                                         \
+      report(code, kernel, &(Shape){grid, block, shared});                                                   \
+    }                                                                                                        \
+    return code;                                                                                             \
   }
 
-#define WRAP_LAUNCH_EX(name)                                                \
+#define WRAP_LAUNCH_EX(name)                                                 \
   WRAP(int, name, (const Shape* shape, const void* kernel, void** values)) { \
-    const int code = REAL(name)(shape, kernel, values);                     \
-    if (code != 0) {                                                        \
-      report(code, kernel, shape);                                          \
-    }                                                                       \
-    return code;                                                            \
+    const int code = REAL(name)(shape, kernel, values);                      \
+    if (code != 0) {                                                         \
+      report(code, kernel, shape);                                           \
+    }                                                                        \
+    return code;                                                             \
   }
 
 #if USES_cudaLaunchKernel
