@@ -1,8 +1,12 @@
 #pragma once
 
+#include <memory>
+
 #include "safe_nvcc/app/session.hpp"
 
 namespace safe_nvcc {
+
+class LaunchGuard;
 
 /// What `guard` and `smoke` do around a build. The wrapper makes one only if either is on.
 class BuildSteps {
@@ -17,6 +21,8 @@ class BuildSteps {
 
  private:
   const Session& session_;
+  std::shared_ptr<const LaunchGuard> guard_;  ///< Owns a file that the link reads.
+  Findings skipped_;
 };
 
 }  // namespace safe_nvcc
