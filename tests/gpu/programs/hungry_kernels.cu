@@ -6,20 +6,31 @@ template <int N>
 __device__ void churn(float* p) {
   float v[N];
 #pragma unroll
-  for (int i = 0; i < N; ++i) v[i] = p[i * 1024 + threadIdx.x];
+  for (int i = 0; i < N; ++i)
+    v[i] = p[i * 1024 + threadIdx.x];
   for (int round = 0; round < p[0]; ++round) {
 #pragma unroll
-    for (int i = 0; i < N; ++i) v[i] = v[i] * v[(i + 7) % N] + 1;
+    for (int i = 0; i < N; ++i)
+      v[i] = v[i] * v[(i + 7) % N] + 1;
   }
 #pragma unroll
-  for (int i = 0; i < N; ++i) p[i * 1024 + threadIdx.x] = v[i];
+  for (int i = 0; i < N; ++i)
+    p[i * 1024 + threadIdx.x] = v[i];
 }
 
 extern "C" {
-__global__ void few(float* p) { churn<4>(p); }
-__global__ void some(float* p) { churn<66>(p); }
-__global__ void many(float* p) { churn<100>(p); }
-__global__ void most(float* p) { churn<170>(p); }
+__global__ void few(float* p) {
+  churn<4>(p);
+}
+__global__ void some(float* p) {
+  churn<66>(p);
+}
+__global__ void many(float* p) {
+  churn<100>(p);
+}
+__global__ void most(float* p) {
+  churn<170>(p);
+}
 __global__ void __launch_bounds__(96) bounded(float* p) {
   __shared__ float tile[300];
   tile[threadIdx.x] = p[threadIdx.x];
