@@ -21,6 +21,13 @@ bool names_native_compiler(std::string_view name) {
          name.find_first_not_of("-.0123456789") == std::string_view::npos;
 }
 
+/// Whether the file is the compiler itself, and not a script or a link to a launcher such as ccache.
+bool is_compiler_itself(const os::Path& compiler) {
+  const std::string name = os::real_path(compiler).value_or(compiler).filename().string();
+  return (contains(name, "gcc") || contains(name, "g++") || contains(name, "clang")) &&
+         !os::read_file(compiler, largest_compiler_script).value_or("").starts_with("#!");
+}
+
 std::vector<os::Path> compiler_folders() {
   std::vector<os::Path> folders;
   for (const os::Path& folder : os::folders_in("PATH")) {
@@ -46,16 +53,16 @@ Cache::Entry list_compilers(const std::vector<os::Path>& folders) {
       }
       // The links to a launcher such as ccache differ in name alone.
       const os::Path real = os::real_path(file).value_or(file);
-      const auto lifetime = answer_lifetime(file);
-      const os::Path identity = lifetime ? real / name : real;
+      const os::Path identity = is_compiler_itself(file) ? real : real / name;
       if (holds(seen, identity)) {
         continue;
       }
       seen.push_back(identity);
-      entry.lifetime = lifetime ? lifetime : entry.lifetime;
+      const Cache::Entry answer = ask_compiler(file);
+      entry.lifetime = answer.lifetime ? answer.lifetime : entry.lifetime;
       // nvcc looks in its own folder first, where a bare "g++" may mean another compiler.
       const bool name_will_do = name != "g++" && os::find_program(name) == file;
-      entry.value += cat(ask_compiler(file), '\t', name_will_do ? name : file.string(), '\n');
+      entry.value += cat(answer.value, '\t', name_will_do ? name : file.string(), '\n');
     }
   }
   return entry;
@@ -63,11 +70,13 @@ Cache::Entry list_compilers(const std::vector<os::Path>& folders) {
 
 }  // namespace
 
-std::string ask_compiler(const os::Path& compiler) {
+Cache::Entry ask_compiler(const os::Path& compiler) {
   const os::Captured run =
       os::capture({compiler, {"-E", "-dM", "-x", "c++", "/dev/null"}}, compiler_time_limit);
   const auto found = run.ending.succeeded() ? identify_compiler(run.output, "") : std::nullopt;
-  return found ? to_string(*found) : "";
+  // Installing g++ makes gcc answer without changing its file.
+  const bool lasts = found && is_compiler_itself(compiler);
+  return {found ? to_string(*found) : "", lasts ? std::nullopt : std::optional(indirect_answer_lifetime)};
 }
 
 std::optional<HostCompiler> unpack_compiler(std::string_view answer, std::string_view ccbin) {
@@ -80,14 +89,6 @@ std::optional<HostCompiler> unpack_compiler(std::string_view answer, std::string
 
 std::string compiler_identity(const os::Path& compiler) {
   return cat(compiler.string(), '\n', os::file_identity(compiler), '\n', os::variable("PATH").value_or(""));
-}
-
-std::optional<std::chrono::seconds> answer_lifetime(const os::Path& compiler) {
-  const std::string name = os::real_path(compiler).value_or(compiler).filename().string();
-  const bool is_script = os::read_file(compiler, largest_compiler_script).value_or("").starts_with("#!");
-  const bool is_direct =
-      !is_script && (contains(name, "gcc") || contains(name, "g++") || contains(name, "clang"));
-  return is_direct ? std::nullopt : std::optional(indirect_answer_lifetime);
 }
 
 std::vector<HostCompiler> find_host_compilers(const Cache& cache) {

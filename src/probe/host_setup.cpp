@@ -66,8 +66,8 @@ class HostProbe {
                                        const std::optional<os::Path>& file) const {
     const std::string answer = cache_.find_or_make("host", key_for(file), [&] {
       const auto limits = read_host_config(os::read_file(header_, largest_host_config).value_or(""));
-      return Cache::Entry{cat(file ? ask_compiler(*file) : "", '\n', pack_limits(limits)),
-                          file ? answer_lifetime(*file) : std::nullopt};
+      const Cache::Entry compiler = file ? ask_compiler(*file) : Cache::Entry{};
+      return Cache::Entry{cat(compiler.value, '\n', pack_limits(limits)), compiler.lifetime};
     });
     const auto lines = split_exactly(answer, '\n');
     return {unpack_compiler(lines.front(), program), unpack_limits(lines.back())};

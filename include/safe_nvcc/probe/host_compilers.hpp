@@ -15,12 +15,11 @@ namespace safe_nvcc {
 inline constexpr std::chrono::seconds indirect_answer_lifetime{60};
 
 /// Runs the compiler, and gives "gcc 12.2". Empty if it is of no known family, or cannot preprocess C++.
-std::string ask_compiler(const os::Path& compiler);
+Cache::Entry ask_compiler(const os::Path& compiler);
 std::optional<HostCompiler> unpack_compiler(std::string_view answer, std::string_view ccbin);
 
-/// A cache key for what is known of a compiler, and how long that holds.
+/// A cache key for that answer.
 std::string compiler_identity(const os::Path& compiler);
-std::optional<std::chrono::seconds> answer_lifetime(const os::Path& compiler);
 
 /// The working C++ compilers on PATH, and in the folders where distributions keep further ones.
 std::vector<HostCompiler> find_host_compilers(const Cache& cache);
