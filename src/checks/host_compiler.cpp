@@ -45,7 +45,7 @@ Diagnosis diagnose_missing_compiler(const Command& command, const Context& conte
     if (contains(host.program, " ")) {
       finding.message += " (nvcc takes one program there, without arguments)";
     }
-    if (option) {
+    if (option && !context.compat) {
       finding.fix += ", or let --safe-compat choose one";
     }
   }

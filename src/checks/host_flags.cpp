@@ -133,13 +133,24 @@ Diagnosis unsafe_flag(std::string message, std::string fix) {
   return {Finding{"host-flag-unsafe", Severity::error, std::move(message), std::move(fix)}};
 }
 
-Diagnosis diagnose_barred_flag(const HostFlag& flag) {
+/// The option of nvcc's that a word such as -maxregcount=32 is a slip for.
+const OptionSpec* find_misspelt_option(std::string_view word, const Toolkit& toolkit) {
+  const std::string_view name = word.substr(1, word.find('=') - 1);
+  return find_first(toolkit.options, [&](const OptionSpec& option) {
+    const std::size_t slips = option.short_name.size() / 6;
+    return name.size() <= option.short_name.size() + slips && edit_distance(name, option.short_name) <= slips;
+  });
+}
+
+Diagnosis diagnose_barred_flag(const HostFlag& flag, const Toolkit& toolkit) {
   const auto option = host_compiler_option(flag.words);
   Strings cures;
   if (!flag.rule->instead.empty()) {
     cures.push_back(flag.rule->instead);
   }
-  if (option) {
+  if (const OptionSpec* meant = find_misspelt_option(flag.words.front(), toolkit)) {
+    cures.push_back(cat("nvcc has -", meant->short_name, ", if that is what you meant"));
+  } else if (option) {
     cures.push_back(cat("if you are sure that it is safe here, write ", shell_display(*option)));
   }
   return unsafe_flag(cat("nvcc does not take ", shell_display(flag.words), ", and it was not passed on: it ",
@@ -201,7 +212,7 @@ Diagnoses diagnose_host_flags(const Command& command, const std::vector<std::siz
     const auto option =
         is_for_linker ? host_linker_option(words_for_linker(flag->words)) : host_compiler_option(flag->words);
     if (flag->rule->route == HostFlagsRule::Route::none) {
-      diagnoses.push_back(diagnose_barred_flag(*flag));
+      diagnoses.push_back(diagnose_barred_flag(*flag, context.machine.toolkit));
     } else if (!option) {
       diagnoses.push_back(unsafe_flag(
           cat("nvcc does not take ", shell_display(flag->words),

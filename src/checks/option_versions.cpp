@@ -7,9 +7,14 @@ namespace {
 
 /// "build with CUDA 12.0 or later (12.4 is installed as /usr/local/cuda-12.4/bin/nvcc)"
 std::string way_to_toolkits(const ToolkitRange& range, const Context& context) {
-  const auto* installed = find_first(*context.machine.other_toolkits, [&](const Toolkit& other) {
-    return other.nvcc && range.includes(other.version);
-  });
+  // They come newest first, and the nearest to this one is the smallest step.
+  const Toolkit* installed = nullptr;
+  for (const Toolkit& other : *context.machine.other_toolkits) {
+    if (other.nvcc && range.includes(other.version) &&
+        (installed == nullptr || other.version > context.machine.toolkit.version)) {
+      installed = &other;
+    }
+  }
   return cat(
       "build with ", describe_toolkit_range(range),
       installed != nullptr ? cat(" (", installed->version, " is installed as ", *installed->nvcc, ")") : "");

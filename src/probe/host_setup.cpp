@@ -127,11 +127,11 @@ std::string program_for_ccbin(const std::string& ccbin) {
 
 /// Whether the command makes nvcc use another profile, or another toolkit's headers and so its checks.
 bool leaves_the_toolkit(const Command& command, const ToolkitLayout& layout) {
-  const auto holds_other_runtime = [&](const std::string& folder) {
-    const auto header = os::real_path(os::Path(folder) / "cuda_runtime.h");
-    return header && !(layout.include && header == os::real_path(*layout.include / "cuda_runtime.h"));
+  const auto holds_other_header = [&](const std::string& folder) {
+    const auto header = os::real_path(os::Path(folder) / "crt/host_config.h");
+    return header && !(layout.include && header == os::real_path(*layout.include / "crt/host_config.h"));
   };
-  return command.has("dont-use-profile") || any_is(command.list_values("include-path"), holds_other_runtime);
+  return command.has("dont-use-profile") || any_is(command.list_values("include-path"), holds_other_header);
 }
 
 Strings find_package_systems(const ToolkitLayout& layout) {

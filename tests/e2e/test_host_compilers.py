@@ -1,6 +1,5 @@
 """Host compilers and their flags, with real toolkits. CUDA 11.8 takes gcc 11, and not gcc 12."""
 
-import json
 import os
 import re
 import shlex
@@ -130,6 +129,12 @@ def test_a_script_that_names_a_compiler_is_untouched(work):
         assert_untouched(work, work.write(place, script, executable=True), *COMPILE)
 
 
+def test_the_headers_of_another_toolkit_leave_the_choice_alone(work):
+    other = copy_of_11_8(work, lambda text: text.replace("__GNUC__ > 11", "__GNUC__ > 12")).parent.parent
+    compilers(work, gcc="gcc-12", gxx_11="g++-11")
+    assert_untouched(work, real_nvcc("11.8"), f"-I{other}/include", *COMPILE)
+
+
 def test_a_warm_compile_does_not_ask_the_compiler_again(work):
     work.write("path/gcc", f'#!/bin/sh\necho >>asked\nexec {program("gcc-12")} "$@"\n', executable=True)
     work.env["PATH"] = f"{work.path / 'path'}{os.pathsep}{work.env['PATH']}"
@@ -250,4 +255,4 @@ exec {real_nvcc("13.2")} "${{@/gnu++/c++}}"
 """
     nvcc = work.write("future/bin/nvcc", script, executable=True)
     plan = work.check("-std=gnu++17", "-fPIC", *COMPILE, toolkit=nvcc)
-    assert plan["command"] == ["-std=gnu++17", "-Xcompiler", "-fPIC", *COMPILE], json.dumps(plan)
+    assert plan["command"] == ["-std=gnu++17", "-Xcompiler", "-fPIC", *COMPILE]

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "safe_nvcc/support/lists.hpp"
 #include "testing.hpp"
 
@@ -67,6 +69,7 @@ TEST_CASE("flags that are not safe to pass on are explained") {
       {"-funsigned-char", "signedness"},
       {"-flto=auto", "fatbinData"},
       {"-fgnu-tm", "-Xcompiler -fgnu-tm"},
+      {"-maxregcount=32", "nvcc has -maxrregcount"},
       {"-traditional", "not among"},
       {"-Wp,-fshort-wchar", "not among"},
       {"-Xclang -fPIC", "-Xcompiler -Xclang,-fPIC"},
@@ -119,11 +122,15 @@ TEST_CASE("what a toolkit lacks is explained with the toolkits that have it") {
   CHECK(contains(text_of(plan.findings), said));
 }
 
-TEST_CASE("an installed toolkit that has the option is named") {
+TEST_CASE("the nearest installed toolkit that has the option is named") {
   Machine machine = machine_of("11.8");
-  Toolkit other = machine_of("12.4").toolkit;
-  other.nvcc = "/other/nvcc";
-  machine.other_toolkits = Lazy<std::vector<Toolkit>>::of({other});
+  const auto installed = [](const char* version) {
+    Toolkit other = machine_of(version).toolkit;
+    other.nvcc = "/other/nvcc";
+    return other;
+  };
+  machine.other_toolkits =
+      Lazy<std::vector<Toolkit>>::of(map_each(std::array{"13.2", "12.4", "11.4"}, installed));
   CHECK(
       contains(text_of(plan_of("-std=c++20 -c k.cu", machine).findings), "12.4 is installed as /other/nvcc"));
 }
