@@ -5,7 +5,8 @@ finding's page, a section with a `console` block is one even without the comment
 
     toolkit=12.4         that real toolkit comes first on PATH
     stand-in=driver      the stand-in libcuda and NVML are on LD_LIBRARY_PATH
-    needs=ccache,meson   programs that the example needs
+    needs=ccache,meson   programs that the example needs; also `root`, and `safe-nvcc-package` for the build
+                         installed in a folder on CMAKE_PREFIX_PATH
     NAME=value           a variable; quote a value that has spaces
 
 A block marked `file=NAME` is written to the scratch folder, which starts with a plain k.cu. In a `console`
@@ -110,6 +111,19 @@ def stand_in_driver():
     return os.pathsep.join(map(str, folders)) if folders[0].exists() else missing("the stand-in driver")
 
 
+def provide(need, work):
+    """Returns the variables that lead to it."""
+    if need == "safe-nvcc-package":
+        prefix = work.path.parent / "prefix"
+        work.must(program("cmake"), "--install", BUILD, "--prefix", prefix)
+        return {"CMAKE_PREFIX_PATH": prefix}
+    if need != "root":
+        program(need)
+    elif os.geteuid() != 0:
+        pytest.skip("the example needs root")
+    return {}
+
+
 def environment_for(example, work):
     path, variables = [BUILD], {}
     for setting in example.settings:
@@ -120,7 +134,7 @@ def environment_for(example, work):
             variables["LD_LIBRARY_PATH"] = stand_in_driver()
         elif key == "needs":
             for name in value.split(","):
-                program(name)
+                variables |= provide(name, work)
         else:
             assert key.isupper(), f"unknown setting in a test comment: {setting}"
             variables[key] = value

@@ -10,38 +10,44 @@ from test_doc_examples import examples_on
 PAGES = {page.stem: page for page in sorted(ROOT.glob("docs/findings/*.md"))}
 SOURCES = "\n".join(path.read_text() for top in ("src", "include") for path in (ROOT / top).rglob("*.?pp"))
 RULES = "\n".join(path.read_text() for path in ROOT.glob("rules/*.toml"))
+KERNELS = "\n".join(path.read_text() for path in ROOT.glob("kernels/*.*"))
 INDEXER = ROOT / "scripts/index-findings.py"
 CODE = r'"([a-z][a-z0-9]*(?:-[a-z0-9]+)+)"'
 
 
 def emitted_codes(text):
     """The literals that start a Finding, are assigned to a `code`, or go to a function that takes one."""
-    takers = re.findall(
-        r"(\w+)(?: = \[[^\]]*\])?\((?:[^(){};]*,)?[^(){};,]*(?:string|char)[^(){};,]* code[,)]", text
-    )
+    parameter = r"(?:[^(){};]*,)?[^(){};,]*(?:string|char)[^(){};,]* \w*(?:code|id|name)[,)]"
+    takers = re.findall(rf"(\w+)(?: =\s*\[[^\]]*\])?\({parameter}[^;]*?(?:Finding|Severity)", text)
     patterns = [
         rf"{CODE},\s*[^,;]*[sS]everity",
-        rf"Finding(?: \w+)?\{{{CODE}",
+        rf"(?:Finding|Diagnosis)(?: \w+)?\{{+\s*{CODE}",
         rf"code(?: =|\{{)\s*{CODE}",
-        *(rf"\b{name}\((?:[\w.*>-]+,\s*)*{CODE}" for name in set(takers)),
+        *(rf"\b{name}\(\s*(?:[\w.*>-]+,\s*)*{CODE}" for name in set(takers)),
     ]
     return {code for pattern in patterns for code in re.findall(pattern, text)}
 
 
+# The code that goes into users' programs prints its findings itself.
+EMITTED = (
+    emitted_codes(SOURCES) | emitted_codes(RULES) | set(re.findall(r" \[([a-z]+(?:-[a-z]+)+)\]", KERNELS))
+)
+
+
 def test_codes_are_found_however_they_are_written():
     text = """Finding{"a-a", kind}; return {"b-b", Severity::note}; {.code = "c-c"}; has("not-one");
-        void warn(Findings& out, std::string code, int line); warn(out, "d-d", 1);"""
+        void warn(Findings& out, std::string code) { out.push_back({code, Severity::note}); }
+        warn(out, "d-d");"""
     assert emitted_codes(text) == {"a-a", "b-b", "c-c", "d-d"}
 
 
 def test_every_code_has_a_page():
-    codes = emitted_codes(SOURCES) | emitted_codes(RULES)
-    assert codes
-    assert codes - PAGES.keys() == set()
+    assert EMITTED
+    assert sorted(EMITTED - PAGES.keys()) == []
 
 
 def test_every_page_is_for_a_code_that_is_emitted():
-    assert [code for code in PAGES if f'"{code}"' not in SOURCES + RULES] == []
+    assert [code for code in PAGES if code not in EMITTED and f'"{code}"' not in SOURCES + RULES] == []
 
 
 @pytest.mark.parametrize("code", PAGES)
