@@ -1,0 +1,9 @@
+/* Written by safe-nvcc. nvcc's last pass over a CUDA source reads the runtime's types afresh,
+ * through this header, so cudaDeviceProp needs its restored fields once more. */
+#pragma GCC system_header
+#define SAFE_NVCC_COMPAT_ON_DEMAND
+#define SAFE_NVCC_COMPAT_HOST_PASS
+#include "../safe_nvcc/compat.h"
+#define hostNumaMultinodeIpcSupported SAFE_NVCC_COMPAT_LAST_FIELDS
+#include_next <REAL_HEADER>
+#undef hostNumaMultinodeIpcSupported

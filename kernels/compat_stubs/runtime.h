@@ -1,0 +1,7 @@
+/* Written by safe-nvcc. Stands before a header that reads CUDA's runtime types. */
+#pragma GCC system_header
+#define SAFE_NVCC_COMPAT_ON_DEMAND
+#define SAFE_NVCC_COMPAT_WANTS_RUNTIME
+#include "safe_nvcc/compat.h"
+
+#include_next <REAL_HEADER>

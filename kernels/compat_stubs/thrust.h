@@ -1,0 +1,7 @@
+/* Written by safe-nvcc. Stands before the header that each of Thrust's starts with. */
+#pragma once
+#pragma GCC system_header
+#define SAFE_NVCC_COMPAT_ON_DEMAND
+#include_next <REAL_HEADER>
+
+#include "../../safe_nvcc/compat.h"
