@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "safe_nvcc/cuda/version.hpp"
+#include "safe_nvcc/os/files.hpp"
+#include "safe_nvcc/rules/rules.hpp"
+
+namespace safe_nvcc {
+
+/// Texts by their paths within an include folder.
+using HeaderFiles = std::map<std::string, std::string>;
+
+/// The link, in a shim's include folder, to the toolkit's own.
+inline constexpr std::string_view toolkit_headers_link = "safe_nvcc/toolkit";
+
+/// kernels/compat.h and its stubs, for a folder that is searched before the toolkit's `include`.
+HeaderFiles stubs_before(const Rules& rules, CudaVersion toolkit, const std::optional<os::Path>& include);
+
+/// The same for a folder that is searched in its stead, and has a `toolkit_headers_link`.
+HeaderFiles stubs_instead_of(const Rules& rules, CudaVersion toolkit, const os::Path& include);
+
+std::string_view compat_header_text();
+
+}  // namespace safe_nvcc

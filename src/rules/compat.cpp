@@ -1,0 +1,39 @@
+#include "safe_nvcc/rules/compat.hpp"
+
+#include "safe_nvcc/rules/embedded.hpp"
+
+namespace safe_nvcc {
+
+CompatStubRule CompatStubRule::from_row(const Row& row) {
+  const auto text = embedded_file(cat("kernels/compat_stubs/", row.id_text(), ".h"));
+  if (!text) {
+    row.reject("headers", "belongs to no stub that safe-nvcc has");
+  }
+  return {ToolkitRange::from_row(row), *text, row.list("headers"), row.find("under").value_or("")};
+}
+
+CompatHeaderRule CompatHeaderRule::from_row(const Row& row) {
+  return {ToolkitRange::from_row(row), row.id(), row.get("now")};
+}
+
+CompatLibraryRule CompatLibraryRule::from_row(const Row& row) {
+  return {ToolkitRange::from_row(row), row.id(), row.get("now")};
+}
+
+CompatFieldsRule CompatFieldsRule::from_row(const Row& row) {
+  return {ToolkitRange::from_row(row), row.id(), row.list("names"), row.get("filler")};
+}
+
+CompatDefaultRule CompatDefaultRule::from_row(const Row& row) {
+  return {ToolkitRange::from_row(row), row.id(), row.get("was"), row.flag("whole_program")};
+}
+
+CompatDialectRule CompatDialectRule::from_row(const Row& row) {
+  return {ToolkitRange::from_row(row), row.id(), row.list("prefixes"), row.list("older"), row.get("error")};
+}
+
+ShimFolderRule ShimFolderRule::from_row(const Row& row) {
+  return {row.id(), row.list("prefixes")};
+}
+
+}  // namespace safe_nvcc
