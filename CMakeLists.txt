@@ -20,6 +20,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffunction-sections -fdata
 
 include(cmake/helpers.cmake)
 add_subdirectory(src)
+add_subdirectory(packaging)
 add_subdirectory(bench)
 if(BUILD_TESTING)
   enable_testing()

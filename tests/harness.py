@@ -13,6 +13,8 @@ BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build")).resolve()
 SAFE_NVCC = BUILD / "safe-nvcc"
 TOOLKITS = Path(os.environ.get("CUDA_TOOLKITS", Path.home() / ".local/share/safe-nvcc/toolkits"))
 
+TOOLS = Path(os.environ.get("TEST_TOOLS", Path.home() / ".local/share/safe-nvcc/tools"))
+
 KERNEL = "__global__ void k(int *p) { *p = 1; }\n"
 
 
@@ -35,6 +37,12 @@ def host_flags(version):
 
 def program(name):
     return shutil.which(name) or missing(name)
+
+
+def newest(name):
+    """conda-forge's build of a tool, which scripts/test installs."""
+    path = TOOLS / "bin" / name
+    return path if path.exists() else missing(f"conda-forge's {name}")
 
 
 def own_lines(result):

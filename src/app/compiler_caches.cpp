@@ -68,7 +68,7 @@ void CacheInFront::stamp(const Command& planned, const Session& session) const {
       cat(std::filesystem::file_size(session.installed_nvcc().path)),
       join(gencodes_of(planned, machine).value_or(std::vector<Gencode>{}), " "),
       planned.last_value("compiler-bindir").value_or(""),
-      cat(static_cast<int>(settings.policy.mode), settings.guard ? "guard" : "",
+      cat(static_cast<int>(settings.policy.mode), settings.guard ? "guard" : "", settings.smoke ? "smoke" : "",
           settings.compat ? "compat" : ""),
       join(settings.policy.ignored, ","),
       join(machine.targets.gpus, ","),

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "child.hpp"
+#include "safe_nvcc/support/error.hpp"
 
 namespace safe_nvcc::os {
 namespace {
@@ -38,13 +39,15 @@ void Spool::replay(const std::function<void(std::string_view)>& take) const {
 
 void Spool::keep_input() {
   Spool copy;
-  const auto keep = [&](std::string_view bytes) {
+  if (!copy.add("")) {
+    throw_errno("cannot make a temporary file");
+  }
+  read_to_end(Descriptor(::dup(STDIN_FILENO)), [&](std::string_view bytes) {
     if (!copy.add(bytes)) {
-      throw_errno("cannot keep a copy of standard input");
+      // The input is used up, so there is no original command to fall back on.
+      throw UsageError("no room in the temporary folder for a copy of standard input");
     }
-  };
-  keep("");
-  read_to_end(Descriptor(::dup(STDIN_FILENO)), keep);
+  });
   ::dup2(copy.file_.number(), STDIN_FILENO);
   rewind_input();
 }

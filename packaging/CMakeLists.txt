@@ -1,0 +1,34 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+install(TARGETS safe-nvcc)
+install(FILES ../kernels/compat.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/safe_nvcc")
+install(FILES safe-nvcc.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME safe-nvcc)
+# zsh looks in the first under /usr/local, and Debian's zsh in the second under /usr.
+foreach(folder site-functions vendor-completions)
+  install(FILES completion.zsh DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/${folder}" RENAME _safe-nvcc)
+endforeach()
+install(FILES ../README.md ../LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY ../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+set(package_folder "${CMAKE_INSTALL_DATADIR}/cmake/safe-nvcc")
+configure_package_config_file(safe-nvcc-config.cmake.in safe-nvcc-config.cmake
+  INSTALL_DESTINATION "${package_folder}" PATH_VARS CMAKE_INSTALL_BINDIR)
+write_basic_package_version_file(safe-nvcc-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES
+  "${CMAKE_CURRENT_BINARY_DIR}/safe-nvcc-config.cmake"
+  "${CMAKE_CURRENT_BINARY_DIR}/safe-nvcc-config-version.cmake"
+  DESTINATION "${package_folder}")
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The safe-nvcc authors")
+set(CPACK_PACKAGE_FILE_NAME "safe-nvcc-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "binutils, ccache")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "It knows which CUDA toolkit, GPU, driver and host compiler fit together,\nand forwards to the real nvcc.")
+include(CPack)
