@@ -54,7 +54,11 @@ def measure(nvcc: Path, help_text: str) -> Row:
         # Any host compiler will do for an empty file, once CUDA's own headers are left out.
         ask(nvcc, "-ptx", "-w", "-D__CUDA_RUNTIME_H__", source, "-o", output)
         ptx = output.read_text()
-    return {"archs": archs, "default_arch": find(r"\.target sm_(\w+)", ptx), "ptx": find(r"\.version (\S+)", ptx)}
+    return {
+        "archs": archs,
+        "default_arch": find(r"\.target sm_(\w+)", ptx),
+        "ptx": find(r"\.version (\S+)", ptx),
+    }
 
 
 def toolkit_faults(version: str, measured: Row) -> list[str]:
@@ -65,7 +69,11 @@ def toolkit_faults(version: str, measured: Row) -> list[str]:
         lines = [f"{key} = {json.dumps(value)}" for key, value in fields.items()]
         faults.append("\n".join(["rules/toolkits.toml needs", f'[toolkit."{version}"]', *lines]))
     known = {capability.replace(".", "") for capability in table("archs.toml", "arch")}
-    faults += [f"rules/archs.toml needs sm_{arch}" for arch in measured["archs"] if arch.isdigit() and arch not in known]
+    faults += [
+        f"rules/archs.toml needs sm_{arch}"
+        for arch in measured["archs"]
+        if arch.isdigit() and arch not in known
+    ]
     return faults
 
 
@@ -74,7 +82,9 @@ def option_faults(version: str, help_text: str) -> list[str]:
     faults = []
     for name, value, short in re.findall(r"^--(\S+) *(\S.*?)? *\(-(\S+)\)", help_text, re.MULTILINE):
         row = options.get(name)
-        in_range = row and numbers(row.get("since", "0")) <= numbers(version) <= numbers(row.get("until", version))
+        in_range = row and numbers(row.get("since", "0")) <= numbers(version) <= numbers(
+            row.get("until", version)
+        )
         if not row or not in_range or (value and "takes" not in row):
             takes = 'takes = "value", ' if value else ""
             faults.append(

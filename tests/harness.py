@@ -50,6 +50,12 @@ def own_lines(result):
     return "\n".join(line for line in result.stderr.splitlines() if "safe-nvcc:" in line)
 
 
+def images_of(work, path):
+    """Of a built file, such as {"sass:80", "ptx:80"}."""
+    file = json.loads(work.safe("inspect", "--json", path).stdout)["files"][0]
+    return {f"{image['kind']}:{image['arch']}" for image in file["images"]}
+
+
 class Workspace:
     """An empty folder with its own cache, and an environment free of CUDA's and our variables."""
 

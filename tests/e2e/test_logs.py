@@ -1,0 +1,73 @@
+"""Finding logs, annotations and `safe-nvcc report`."""
+
+import json
+
+import pytest
+from harness import SAFE_NVCC, program
+
+STORED_LOG = """\
+{"code":"arch-removed","severity":"warning","message":"old [{0}]","fix":"drop it","subject":"/src/a.cu"}
+{"code":"launch-over-limit","severity":"warning","message":"big","fix":"","file":"a b.cu","line":7,"subject":""}
+"""
+
+
+def test_a_500_file_build_loses_nothing_and_stays_readable(work):
+    nvcc = work.stand_in_nvcc("13.2")
+    rule = f"\t@{SAFE_NVCC} --safe-toolkit={nvcc} --safe-target=none -arch=sm_35 -c $@.cu\n"
+    work.write("Makefile", f"all: {' '.join(f'f{number}' for number in range(500))}\nf%:\n{rule}")
+    build = work.must(program("make"), "-j64", env={"SAFE_NVCC_LOG": "findings.log"})
+    assert len(build.stderr.splitlines()) == 2
+    lines = (work.path / "findings.log").read_text().splitlines()
+    assert len({json.loads(line)["subject"] for line in lines}) == len(lines) == 500
+    report = work.must(SAFE_NVCC, "report", "findings.log").stdout
+    assert "arch-removed: 500 files" in report and len(report.splitlines()) == 4
+    assert "[arch-removed]" in work.must("make", "f1").stderr
+
+
+def test_a_clean_build_leaves_a_log_that_passes(work):
+    work.wrap(work.stand_in_nvcc("13.2"), "--safe-log=findings.log", "-c", "k.cu")
+    assert work.must(SAFE_NVCC, "report", "--fail-on=note", "findings.log").stdout == "no findings\n"
+    assert work.safe("report", "missing.log").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [([], 0), (["--fail-on", "warning"], 1), (["--mode", "strict"], 1), (["--fail-on", "never"], 0)],
+)
+def test_a_report_can_fail_the_job(work, flags, status):
+    work.write("log", "\ufeff" + STORED_LOG.replace("\n", "\r\n\r\n"))
+    assert work.safe("report", *flags, "log").returncode == status
+
+
+def test_a_damaged_line_is_named_and_the_rest_is_reported(work):
+    work.write("log", '{"code":\n' + STORED_LOG)
+    result = work.safe("report", "log")
+    assert result.returncode == 2 and "log:1: " in result.stderr and "arch-removed: 1 file" in result.stdout
+
+
+def test_sarif(work):
+    work.write("log", STORED_LOG)
+    sarif = json.loads(work.must(SAFE_NVCC, "report", "--format", "sarif", "log").stdout)
+    run = sarif["runs"][0]
+    assert sarif["version"] == "2.1.0"
+    assert [run["tool"]["driver"]["rules"][each["ruleIndex"]]["id"] for each in run["results"]] == [
+        "arch-removed",
+        "launch-over-limit",
+    ]
+    assert run["results"][0]["message"]["text"] == "old \\[{{0}}\\]\ndrop it"
+    assert [each["locations"][0]["physicalLocation"] for each in run["results"]] == [
+        {"artifactLocation": {"uri": "file:///src/a.cu"}},
+        {"artifactLocation": {"uri": "a%20b.cu"}, "region": {"startLine": 7}},
+    ]
+
+
+def test_an_annotation_points_into_the_workspace_and_cannot_be_forged(work):
+    name = "src/a\n::error::b.cu"
+    work.write(name, "__global__ void k() {}\nvoid f() { k<<<1, 2048>>>(); }\n")
+    work.write("build/empty", "")
+    env = {"SAFE_NVCC_FORMAT": "github", "GITHUB_WORKSPACE": work.path}
+    result = work.wrap(work.stand_in_nvcc("13.2"), "-c", f"../{name}", target="T4", cwd="build", env=env)
+    [line] = result.stderr.splitlines()
+    assert line.startswith(
+        "::warning file=src/a%0A%3A%3Aerror%3A%3Ab.cu,line=2,title=safe-nvcc launch-over-limit::"
+    )

@@ -1,0 +1,97 @@
+"""The installed program, its packages, its man page and its completions."""
+
+import os
+import re
+import shutil
+
+import pytest
+from harness import BUILD, ROOT, SAFE_NVCC, images_of, program, real_nvcc
+
+SHIPPED = [
+    "include/safe_nvcc/compat.h",
+    "share/man/man1/safe-nvcc.1",
+    "share/bash-completion/completions/safe-nvcc",
+    "share/zsh/vendor-completions/_safe-nvcc",
+    "share/cmake/safe-nvcc/safe-nvcc-config.cmake",
+]
+
+
+def does_the_main_job(work, safe_nvcc):
+    work.must(
+        safe_nvcc, f"--safe-toolkit={real_nvcc('13.2')}", "--safe-target=H100", "-arch=auto", "-c", "k.cu"
+    )
+    return images_of(work, "k.o") == {"sass:90", "ptx:90"}
+
+
+@pytest.mark.parametrize("generator", ["DEB", "TGZ"])
+def test_a_package_holds_a_working_program(work, generator):
+    work.must(
+        program("cpack"), "-G", generator, "--config", BUILD / "CPackConfig.cmake", "-B", work.path / "out"
+    )
+    (work.path / "root").mkdir()
+    if generator == "DEB":
+        work.must("dpkg", "-x", next(work.path.glob("out/*.deb")), "root")
+    else:
+        work.must("tar", "-xf", next(work.path.glob("out/*.tar.gz")), "-C", "root")
+    [prefix] = (work.path / "root").iterdir()
+    assert [name for name in SHIPPED if not (prefix / name).is_file()] == []
+    assert does_the_main_job(work, prefix / "bin/safe-nvcc")
+
+
+def test_the_one_file_needs_only_the_c_library(work):
+    needed = re.findall(r"NEEDED.*\[(lib[a-z+]+)", work.must("readelf", "-d", SAFE_NVCC).stdout)
+    assert set(needed) <= {"libc", "libm", "libdl", "libpthread"}
+    assert does_the_main_job(work, shutil.copy(SAFE_NVCC, work.path))
+
+
+def test_a_clone_builds_and_installs(work):
+    if not (ROOT / ".git").exists():
+        pytest.skip("the sources are not a git checkout")
+    work.must(program("git"), "clone", "-q", ROOT.as_uri(), "clone")
+    # Without optimisation, to save time.
+    work.must("cmake", "-S", "clone", "-B", "clone/build", "-DCMAKE_BUILD_TYPE=None", "-DBUILD_TESTING=OFF")
+    work.must("cmake", "--build", "clone/build", "--parallel", os.cpu_count(), timeout=1800)
+    work.must("cmake", "--install", "clone/build", "--prefix", "prefix")
+    shutil.rmtree(work.path / "clone")
+    assert does_the_main_job(work, work.path / "prefix/bin/safe-nvcc")
+
+
+def test_the_man_page_and_the_manual_have_every_command_and_setting(work):
+    overview = work.must(SAFE_NVCC, "help").stdout
+    commands = re.findall(r"^  ([a-z]+)  ", overview, re.MULTILINE)
+    settings = re.findall(r"^  --safe-([a-z]+)", overview, re.MULTILINE)
+    page = work.must(program("man"), "--warnings", "-l", ROOT / "packaging/safe-nvcc.1")
+    assert page.stderr == "" and len(commands) > 5 and len(settings) > 5
+    assert [
+        word for word in commands + settings if not re.search(rf"^ +{word}\b", page.stdout, re.MULTILINE)
+    ] == []
+    manual = (ROOT / "docs/settings.md").read_text()
+    assert [key for key in settings if f"| `{key}` |" not in manual] == []
+
+
+COMPLETIONS = [
+    (["ins"], "inspect"),
+    (["--safe-ta"], "--safe-target="),
+    (["archs", "--format", "to"], "torch"),
+    (["check", "--js"], "--json"),
+]
+
+
+@pytest.mark.parametrize(("words", "expected"), [*COMPLETIONS, (["--safe-mode", "=", "st"], "strict")])
+def test_bash_completion(work, words, expected):
+    script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+    _safe_nvcc "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """
+    assert work.must(
+        "bash", "-c", script, ROOT / "packaging/completion.bash", SAFE_NVCC, *words
+    ).stdout.split() == [expected]
+
+
+@pytest.mark.parametrize(("words", "expected"), [*COMPLETIONS, (["--safe-mode=st"], "strict")])
+def test_zsh_completion(work, words, expected):
+    # Outside the line editor, its commands have to be stood in for.
+    script = """compadd() { print -l -- $@ }; compset() { : }; _files() { : }
+    words=($@); CURRENT=$#; PREFIX=$words[-1]; file=$0; () { source $file }"""
+    offered = work.must(
+        program("zsh"), "-fc", script, ROOT / "packaging/completion.zsh", SAFE_NVCC, *words
+    ).stdout
+    assert expected in offered.split()
