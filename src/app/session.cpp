@@ -221,17 +221,11 @@ Invocation invocation_of(Strings arguments) {
 }
 
 os::Program Session::nvcc_program(const Invocation& invocation) const {
-  os::Program program{installed_nvcc().path,
-                      invocation.arguments,
-                      {{"NVCC_PREPEND_FLAGS", invocation.prepend_flags},
-                       {"NVCC_APPEND_FLAGS", invocation.append_flags},
-                       {"NVCC_CCBIN", invocation.ccbin}}};
-  if (settings_.shim && settings_.compat) {
-    // nvcc's profile adds to this variable, and CMake hands the result to the host compiler too.
-    program.environment["INCLUDES"] =
-        cat("\"-I", (*settings_.shim / "include").native(), "\" ", os::variable("INCLUDES").value_or(""));
-  }
-  return program;
+  return {installed_nvcc().path,
+          invocation.arguments,
+          {{"NVCC_PREPEND_FLAGS", invocation.prepend_flags},
+           {"NVCC_APPEND_FLAGS", invocation.append_flags},
+           {"NVCC_CCBIN", invocation.ccbin}}};
 }
 
 Findings Session::take_findings() const {

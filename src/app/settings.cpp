@@ -187,6 +187,7 @@ void Given::reject(std::string_view problem) const {
 
 Settings load_settings(GivenSettings flags, const std::optional<os::Path>& shim_record) {
   Settings settings;
+  settings.flags = flags;
   GivenSettings given = std::move(flags);
   GivenSettings shim;
   if (shim_record) {

@@ -7,6 +7,7 @@
 #include "safe_nvcc/checks/auto_archs.hpp"
 #include "safe_nvcc/checks/build_probe.hpp"
 #include "safe_nvcc/checks/failure.hpp"
+#include "safe_nvcc/os/console.hpp"
 #include "safe_nvcc/support/error.hpp"
 
 namespace safe_nvcc {
@@ -48,6 +49,15 @@ Findings note_change_of_auto(const Session& session) {
            "steady"}};
 }
 
+/// CMake gives the host compiler the folders on the first INCLUDES line of its identification run.
+/// A shim's own must be that one, or files that gcc compiles would miss the compat header.
+void offer_shim_headers(const Session& session, const Job& job) {
+  const Settings& settings = session.settings();
+  if (settings.shim && settings.compat && identifies_compiler(job, session.rules())) {
+    os::print(os::Stream::error, cat("#$ INCLUDES=\"-I", (*settings.shim / "include").native(), "\"\n"));
+  }
+}
+
 /// One wrapped command, from its plan to its exit status.
 class WrappedBuild {
  public:
@@ -76,6 +86,7 @@ class WrappedBuild {
       os::become(session_.nvcc_program(plan_.command.invocation));
     }
     say(remarks_);
+    offer_shim_headers(session_, asked_.job);
     if (plan_.refuses) {
       say(plan_.findings);
       return exit_findings;

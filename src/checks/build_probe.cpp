@@ -51,6 +51,11 @@ Command without_auto(const Command& command, const Context& context) {
 
 }  // namespace
 
+bool identifies_compiler(const Job& job, const Rules& rules) {
+  const BuildProbeRule* probe = find_build_probe(job, rules);
+  return probe != nullptr && probe->role == BuildProbeRule::Role::identify;
+}
+
 std::optional<Plan> plan_build_probe(const Command& command, Context context, Policy policy) {
   const BuildProbeRule* probe = find_build_probe(command.job, context.rules);
   if (probe == nullptr) {

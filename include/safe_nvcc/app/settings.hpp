@@ -52,6 +52,7 @@ struct Settings {
   std::optional<Given> launcher;
   std::optional<Given> rules;
   std::optional<os::Path> shim;  ///< The folder of the shim that we were started through.
+  GivenSettings flags;           ///< Those of the command line, as given.
   Findings findings;             ///< About the settings themselves.
 };
 
