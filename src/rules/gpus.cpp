@@ -53,11 +53,13 @@ bool is_packaging(std::string_view rest) {
   constexpr std::array words{"gb",     "pcie", "sxm",  "hbm",  "nvl",   "laptop",
                              "mobile", "gpu",  "with", "maxq", "design"};
   const auto take_word = [&] { return any_is(words, [&](const char* word) { return consume(rest, word); }); };
-  rest = trim(rest, "0123456789");
-  while (take_word()) {
+  do {
     rest = trim(rest, "0123456789");
-  }
-  return rest.empty();
+    if (!take_word()) {
+      return false;
+    }
+  } while (!trim(rest, "0123456789").empty());
+  return true;
 }
 
 std::vector<Gpu> match_gpu_name(const Rules& rules, std::string_view typed) {

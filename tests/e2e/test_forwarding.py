@@ -114,13 +114,10 @@ def test_an_addition_that_does_not_compile_is_withdrawn(work):
 
 
 def test_a_real_addition_that_ptxas_rejects_is_withdrawn(work):
-    # Below sm_70 this vote needs no .sync; the driver would not have compiled it either.
-    work.write(
-        "vote.cu",
-        '__global__ void k(int *p) { asm("{.reg .pred q; setp.eq.s32 q, %0, 0; '
-        'vote.ballot.b32 %0, q;}" : "+r"(*p)); }\n',
-    )
-    result = work.wrap(real_nvcc("12.4"), "--safe-driver=535", "-c", "vote.cu", target="T4")
+    # sm_70 holds two such blocks at a time, and sm_86 does not.
+    work.write("k.cu", "__global__ void __launch_bounds__(1024, 2) k(int *p) { *p = 1; }\n")
+    flags = ["-gencode", "arch=compute_70,code=sm_70", "-Xptxas", "--warning-as-error"]
+    result = work.wrap(real_nvcc("12.4"), *flags, "-c", "k.cu", target="A10")
     assert result.returncode == 0 and "this is the original command" in result.stderr, result.stderr
 
 
