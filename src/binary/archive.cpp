@@ -99,21 +99,33 @@ class ArchiveReader {
     } catch (const BadBinary& error) {
       bytes_.reject(header.at, cat("this thin archive needs ", error.what()));
     }
-    scan_.allowance.add_input(file.size());
-    Nesting inner = nesting_.inner(name);
-    // "/123:456" is the member at offset 456 of an ordinary archive.
-    if (const std::size_t colon = header.name.find(':');
-        header.name.starts_with('/') && colon != std::string::npos) {
-      const auto at =
-          parse_number<std::uint64_t>(trim(std::string_view(header.name).substr(colon + 1), " /"));
-      if (!at) {
-        bytes_.reject(header.at, "a member's offset is not a number");
-      }
-      ArchiveReader(scan_, file, inner).scan_member_at(*at);
+    const std::optional<std::uint64_t> inner_at = inner_offset(header);
+    const std::string identity = cat(identity_of(path), ':', inner_at.value_or(0));
+    if (scan_.thin_members.contains(identity)) {
       return;
     }
-    inner.folder = path.parent_path();
-    scan_any(scan_, file, inner);
+    scan_.allowance.add_input(inner_at ? std::min(header.size, file.size()) : file.size());
+    Nesting inner = nesting_.inner(name);
+    if (inner_at) {
+      ArchiveReader(scan_, file, inner).scan_member_at(*inner_at);
+    } else {
+      inner.folder = path.parent_path();
+      scan_any(scan_, file, inner);
+    }
+    scan_.thin_members.insert(identity);
+  }
+
+  /// In a thin archive, "/123:456" is the member at offset 456 of an ordinary archive.
+  [[nodiscard]] std::optional<std::uint64_t> inner_offset(const Header& header) const {
+    const std::size_t colon = header.name.find(':');
+    if (!header.name.starts_with('/') || colon == std::string::npos) {
+      return std::nullopt;
+    }
+    const auto at = parse_number<std::uint64_t>(trim(std::string_view(header.name).substr(colon + 1), " /"));
+    if (!at) {
+      bytes_.reject(header.at, "a member's offset is not a number");
+    }
+    return at;
   }
 
   void scan_member_at(std::uint64_t at) {

@@ -69,7 +69,11 @@ DeviceLinks::Fate DeviceLinks::fate(const FatBinary& input, Capability gpu) cons
   const std::vector<const FatBinary*> links = links_of(input);
   Fate fate = links.empty() ? Fate::dropped : Fate::relinked;
   for (const FatBinary* link : links) {
-    if (const StoredImage* picked = picked_image(rules_, *link, gpu, std::nullopt)) {
+    const auto [pick, is_new] = picks_.try_emplace({link, gpu});
+    if (is_new) {
+      pick->second = picked_image(rules_, *link, gpu, std::nullopt);
+    }
+    if (const StoredImage* picked = pick->second) {
       if (includes(*picked, input)) {
         return Fate::linked;
       }

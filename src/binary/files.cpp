@@ -88,6 +88,10 @@ Bytes open_bytes(const std::filesystem::path& path, std::string name, Holding ho
   }
 }
 
+std::string identity_of(const std::filesystem::path& path) {
+  return os::real_path(path).value_or(path).string();
+}
+
 class Spool::Source : public ByteSource {
  public:
   [[nodiscard]] bool read(std::uint64_t offset, std::span<char> out) const override {

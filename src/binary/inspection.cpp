@@ -91,6 +91,7 @@ TargetReport describe_coverage(const Rules& rules, const Gpu& gpu, const Coverag
                       .oldest_driver = coverage.oldest_driver,
                       .bytes = coverage.bytes,
                       .missing = {},
+                      .served = coverage.served,
                       .unopened = 0,
                       .reason = reason_for(coverage),
                       .fix = fix_for(rules, coverage, gpu.capability)};

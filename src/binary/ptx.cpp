@@ -101,8 +101,9 @@ std::optional<PtxHeader> read_ptx_header(std::string_view text) {
 
 ImageContents read_ptx(const Bytes& bytes) {
   const std::string text = bytes.read_all();
-  if (!read_ptx_header(text)) {
-    bytes.reject(0, "this should be PTX, but does not start with .version and .target");
+  // Not `.version`: fatbinary drops the first line of hand-written PTX, whatever it holds.
+  if (!contains(text, ".target")) {
+    bytes.reject(0, "this should be PTX, but has no .target");
   }
   ImageContents contents;
   PtxTokens tokens(text);

@@ -65,6 +65,7 @@ Json target_json(const TargetReport& target) {
           {"bytes", target.bytes},
           {"reason", text_or_null(target.reason)},
           {"fix", text_or_null(target.fix)},
+          {"served", target.served},
           {"missing", map_each(target.missing, missing_json)},
           {"unopened", target.unopened}};
 }

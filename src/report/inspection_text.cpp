@@ -66,6 +66,11 @@ std::string lay_out(const std::vector<Strings>& rows, std::string_view indent, P
 }
 
 std::string verdict_cell(const TargetReport& target) {
+  if (target.outcome == Outcome::partial) {
+    // One fat binary of thousands and all but one are very different things.
+    return cat("partial (", target.served, " of ", target.served + target.missing.size() + target.unopened,
+               ')');
+  }
   return to_string(target.outcome) + (target.error ? cat(' ', *target.error) : "");
 }
 
@@ -110,20 +115,22 @@ std::string examples_cell(const Strings& examples) {
   return join(firsts, ", ");
 }
 
+/// A whole generation of many archs is given as a range.
+std::string archs_cell(const Rules& rules, const VerdictRow& row) {
+  const bool whole = !any_is(rules.table<ArchRule>(), [&](const ArchRule& rule) {
+    return rule.family == row.family && !holds(row.gpus, rule.capability);
+  });
+  return whole && row.gpus.size() > 3 ? cat(sm_name({row.gpus.front()}), " to ", sm_name({row.gpus.back()}))
+                                      : sm_list(row.gpus);
+}
+
 std::string verdict_table(const Rules& rules, const Inspection& inspection, const InspectionStyle& style) {
   const std::vector<VerdictRow> rows = verdict_rows(rules, inspection, style.overview);
   std::vector<Strings> cells = {{"generation", "GPUs", "arch", "verdict", "oldest driver", "bytes"}};
   for (const VerdictRow& row : rows) {
     const TargetReport& target = *row.first;
-    const std::string archs =
-        row.gpus.size() > 3 &&
-                row.gpus.size() == static_cast<std::size_t>(std::count_if(
-                                       rules.table<ArchRule>().begin(), rules.table<ArchRule>().end(),
-                                       [&](const ArchRule& rule) { return rule.family == row.family; }))
-            ? cat(sm_name({row.gpus.front()}), " to ", sm_name({row.gpus.back()}))
-            : sm_list(row.gpus);
-    cells.push_back({printable(row.family), examples_cell(row.examples), archs, verdict_cell(target),
-                     target.oldest_driver ? to_string(*target.oldest_driver) : "-",
+    cells.push_back({printable(row.family), examples_cell(row.examples), archs_cell(rules, row),
+                     verdict_cell(target), target.oldest_driver ? to_string(*target.oldest_driver) : "-",
                      target.bytes > 0 ? short_size(target.bytes) : "-"});
   }
   return lay_out(cells, "  ", [&](std::size_t row, std::size_t column, const std::string& text) {
@@ -146,7 +153,7 @@ std::string clipped(std::string_view name) {
 std::string missing_lines(const TargetReport& target, bool everything) {
   const std::size_t listed =
       everything ? target.missing.size() : std::min<std::size_t>(target.missing.size(), 10);
-  const std::size_t kernels_each = everything ? SIZE_MAX : (listed > 3 ? 1 : 5);
+  const std::size_t kernels_each = everything ? SIZE_MAX : (listed > 1 ? 2 : 5);
   std::string out;
   for (std::size_t i = 0; i < listed; ++i) {
     const MissingCode& missing = target.missing[i];
@@ -194,7 +201,8 @@ std::string explanations(const Rules& rules, const Inspection& inspection, const
       break;
     }
     out += cat("\n  ", with_sgr(sm_name({target.gpu.capability}), outcome_sgr(target.outcome), style.colour),
-               ": ", target.reason, passes ? " (allowed)" : "", '\n');
+               ": ", target.reason, target.error ? cat(" (error ", *target.error, ')') : "",
+               passes ? "; allowed" : "", '\n');
     if (i > 0 && !target.missing.empty() && target.missing == targets[i - 1]->missing &&
         target.unopened == targets[i - 1]->unopened) {
       out += cat("    the same as for ", sm_name({targets[i - 1]->gpu.capability}), '\n');

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +42,7 @@ class DeviceLinks {
   const Rules& rules_;
   const GpuFile& file_;
   std::map<std::size_t, Object> objects_;
+  mutable std::map<std::pair<const FatBinary*, Capability>, const StoredImage*> picks_;
   bool has_relocatables_ = false;
 };
 

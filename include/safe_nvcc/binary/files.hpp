@@ -19,6 +19,9 @@ enum class Holding : std::uint8_t {
 /// A regular file. Throws BadBinary, saying why not.
 Bytes open_bytes(const std::filesystem::path& path, std::string name, Holding holding);
 
+/// The same for every path that leads to one file.
+std::string identity_of(const std::filesystem::path& path);
+
 /// Where the members of a wheel are unpacked: memory for the first few, then one nameless file.
 class Spool {
  public:

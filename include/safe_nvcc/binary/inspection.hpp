@@ -33,8 +33,9 @@ struct TargetReport {
   std::optional<DriverVersion> oldest_driver;
   std::uint64_t bytes = 0;
   std::vector<MissingCode> missing;
-  std::size_t unopened = 0;  ///< See Coverage.
-  std::string reason;        ///< Empty if the outcome says it all.
+  std::size_t served = 0;  ///< See Coverage, for both.
+  std::size_t unopened = 0;
+  std::string reason;  ///< Empty if the outcome says it all.
   std::string fix;
 };
 

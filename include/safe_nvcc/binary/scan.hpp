@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct Scan {
   std::vector<FatBinary> found{};
   std::size_t objects = 0;
   Spool spool{};
+  std::set<std::string> thin_members{};  ///< Those that are done, so that no file is read over and over.
 
   /// Adds to the object that was started last, unless the fat binary is empty.
   void add(FatBinary fat_binary, const Nesting& nesting);
