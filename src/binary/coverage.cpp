@@ -32,11 +32,16 @@ class CoverageJudge {
   }
 
   Coverage run() && {
-    for (const FatBinary* fat_binary : survey_.order()) {
-      if (fat_binary->role == FatBinary::Role::leftover) {
-        weigh_leftover(*fat_binary);
+    std::vector<std::optional<Verdict>> verdicts(survey_.shape_count());
+    for (const Survey::Entry& entry : survey_.order()) {
+      std::optional<Verdict>& verdict = verdicts[entry.shape];
+      if (!verdict) {
+        verdict = judge(rules_, *entry.fat_binary, gpu_, driver_);
+      }
+      if (entry.fat_binary->role == FatBinary::Role::leftover) {
+        weigh_leftover(*entry.fat_binary, *verdict);
       } else {
-        weigh(*fat_binary, judge(rules_, *fat_binary, gpu_, driver_));
+        weigh(*entry.fat_binary, *verdict);
       }
     }
     conclude();
@@ -47,7 +52,7 @@ class CoverageJudge {
   /// In a large file, this many gaps are named.
   static constexpr std::size_t enough_gaps = 5;
 
-  void weigh_leftover(const FatBinary& input) {
+  void weigh_leftover(const FatBinary& input, const Verdict& verdict) {
     if (!survey_.holds_code(input)) {
       return;
     }
@@ -58,7 +63,7 @@ class CoverageJudge {
       add_gap(input, Obstacle::dropped);
     } else {
       const std::size_t served_before = result_.served;
-      weigh(input, judge(rules_, input, gpu_, driver_));
+      weigh(input, verdict);
       result_.relinked = result_.relinked || result_.served > served_before;
     }
   }
@@ -72,9 +77,10 @@ class CoverageJudge {
     }
     const std::optional<Obstacle> obstacle = find_obstacle(fat_binary, verdict, picked);
     const bool undecided = obstacle && is_open_question(fat_binary, *obstacle);
-    const bool must_open = survey_.is_exhaustive() || linked || undecided ||
-                           (obstacle ? result_.gaps.size() < enough_gaps
-                                     : !(verdict.fit == Fit::jit ? uses_jit_ : result_.served > 0));
+    // Of those that run, one with kernels settles `native`, and one that needs the compiler, `jit`.
+    const bool settled = obstacle ? result_.gaps.size() >= enough_gaps
+                                  : result_.served > 0 && (uses_jit_ || verdict.fit == Fit::native);
+    const bool must_open = survey_.is_exhaustive() || linked || undecided || !settled;
     if (must_open && !survey_.holds_code(fat_binary)) {
       return;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <system_error>
 
 #include "safe_nvcc/binary/gpu_file.hpp"
 #include "safe_nvcc/os/process.hpp"
@@ -31,13 +32,15 @@ bool may_explode(const std::string& name) {
 }
 
 /// Demangles in a child, since 200 crafted bytes can stand for more text than fits in memory.
-/// False if the child had to be stopped.
-bool demangle_in_child(std::span<std::string*> names) {
+/// False if the child could not be started, or had to be stopped.
+bool demangle_in_child(std::span<std::string*> names) try {
   const os::Captured answer = os::run_isolated(
       [&](const os::Send& send) {
+        std::string texts;
         for (const std::string* name : names) {
-          send(demangle_here(*name) + '\0');
+          texts += demangle_here(*name) + '\0';
         }
+        send(texts);
       },
       std::chrono::seconds(1));
   const auto texts = split_exactly(answer.output, '\0');
@@ -47,6 +50,8 @@ bool demangle_in_child(std::span<std::string*> names) {
     }
   }
   return answer.ending.succeeded();
+} catch (const std::system_error&) {
+  return false;
 }
 
 }  // namespace

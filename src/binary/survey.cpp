@@ -41,11 +41,17 @@ Survey::Survey(const Rules& rules, const GpuFile& file, Depth depth)
     return std::pair(exhaustive_ ? 0 : awkwardness(each), &each);
   });
   std::sort(ranked.begin(), ranked.end());
-  order_ = map_each(ranked, [](const auto& pair) { return pair.second; });
+  std::map<std::vector<std::pair<Image, std::optional<PtxVersion>>>, std::size_t> shapes;
+  order_ = map_each(ranked, [&](const auto& pair) {
+    auto shape = map_each(pair.second->images,
+                          [](const StoredImage& each) { return std::pair(each.image, each.ptx_version); });
+    return Entry{pair.second, shapes.try_emplace(std::move(shape), shapes.size()).first->second};
+  });
+  shape_count_ = shapes.size();
 
   const std::size_t count = exhaustive_ ? order_.size() : std::min<std::size_t>(order_.size(), 4);
   for (std::size_t i = 0; i < count; ++i) {
-    note_toolkit(rules, *order_[i]);
+    note_toolkit(rules, *order_[i].fat_binary);
   }
 }
 

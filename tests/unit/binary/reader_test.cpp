@@ -171,9 +171,10 @@ TEST_CASE("names are demangled, unless they would explode") {
   for (const char step : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXY")) {
     bomb += cat("S_IS", step, "_S", step, "_E");
   }
-  CHECK(demangle_all({"_Z5scalePfi", "plain", "i", "__nv_static_8__a_b_c_d__Z1kPi",
-                      "_Z19a_b_c_d_e_f_g_h_i_jv", bomb}) ==
-        Strings{"scale(float*, int)", "plain", "i", "k(int*)", "a_b_c_d_e_f_g_h_i_j()", bomb});
+  CHECK(demangle_all(
+            {"_Z5scalePfi", "plain", "i", "__nv_static_8__a_b_c_d__Z1kPi", "_Z19a_b_c_d_e_f_g_h_i_jv"}) ==
+        Strings{"scale(float*, int)", "plain", "i", "k(int*)", "a_b_c_d_e_f_g_h_i_j()"});
+  CHECK(demangle_all({bomb, "_Z1kv"}) == Strings{bomb, "k()"});
 }
 
 }  // namespace safe_nvcc::testing
