@@ -61,7 +61,7 @@ class CoverageJudge {
       has_linked_input_ = true;
     } else if (fate == DeviceLinks::Fate::dropped) {
       add_gap(input, Obstacle::dropped);
-    } else {
+    } else if (fate == DeviceLinks::Fate::relinked) {
       const std::size_t served_before = result_.served;
       weigh(input, verdict);
       result_.relinked = result_.relinked || result_.served > served_before;

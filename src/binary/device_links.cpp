@@ -16,6 +16,13 @@ bool has_kernel(const ImageContents& contents, std::string_view name) {
   return found != contents.kernels.end() && found->name == name;
 }
 
+/// libcudadevrt's kernels serve the program's own, and older toolkits add them to any link for PTX alone.
+bool is_device_runtime(const ImageContents* contents) {
+  return contents != nullptr && !contents->kernels.empty() &&
+         !any_is(contents->kernels,
+                 [](const Kernel& kernel) { return !contains(kernel.name, "_cuda_device_runtime_"); });
+}
+
 }  // namespace
 
 DeviceLinks::DeviceLinks(const Rules& rules, const GpuFile& file) : rules_(rules), file_(file) {
@@ -66,9 +73,11 @@ bool DeviceLinks::includes(const StoredImage& linked, const FatBinary& input) co
 }
 
 DeviceLinks::Fate DeviceLinks::fate(const FatBinary& input, Capability gpu) const {
-  const std::vector<const FatBinary*> links = links_of(input);
-  Fate fate = links.empty() ? Fate::dropped : Fate::relinked;
-  for (const FatBinary* link : links) {
+  if (is_device_runtime(file_.sample(input))) {
+    return Fate::unused;
+  }
+  Fate fate = Fate::relinked;
+  for (const FatBinary* link : links_of(input)) {
     const auto [pick, is_new] = picks_.try_emplace({link, gpu});
     if (is_new) {
       pick->second = picked_image(rules_, *link, gpu, std::nullopt);

@@ -128,7 +128,7 @@ void scan_host_code(Scan& scan, Elf& elf, const Nesting& nesting) {
       const std::uint64_t address = section.address + fat_binary.bytes.position() - body.position();
       Role role = linked.contains(address) ? Role::device_linked : Role::loadable;
       if (section.name == relocatable_section) {
-        role = elf.is_relocatable() ? Role::relocatable : Role::leftover;
+        role = elf.is_relocatable() || linked.empty() ? Role::relocatable : Role::leftover;
       }
       add_hosted(scan, std::move(fat_binary), role, nesting);
     }

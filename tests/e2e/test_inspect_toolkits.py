@@ -112,7 +112,7 @@ def h100_runs():
 @pytest.mark.parametrize(("toolkit", "flags", "error"), h100_runs())
 def test_verdicts_match_runs_on_an_h100(work, toolkit, flags, error):
     """Whole programs only where the link matters, or with TEST_THOROUGH set: they take far longer."""
-    if "-dlto" in flags or not flags or os.environ.get("TEST_THOROUGH"):
+    if "-dlto" in flags or "sm_" not in flags or os.environ.get("TEST_THOROUGH"):
         work.write("k.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n")
         nvcc(work, toolkit, *flags.split(), "k.cu", "-o", "built")
     else:

@@ -14,6 +14,7 @@ namespace safe_nvcc {
 class DeviceLinks {
  public:
   enum class Fate : std::uint8_t {
+    unused,    ///< It says nothing of where the program runs.
     linked,    ///< It is in the image that the driver picks, or no host code uses it.
     dropped,   ///< The driver picks an image that lacks its kernels.
     relinked,  ///< No linked image fits, so the driver links the inputs itself.

@@ -82,6 +82,16 @@ TEST_CASE("a device link's inputs count only where the link has no image") {
         "partial 500 b");
 }
 
+TEST_CASE("a link for PTX alone has no image, and its device runtime is no coverage") {
+  const std::string runtime = fatbin_of("sm_75 sm_90", {"__nv_static_9__a_cuda_device_runtime_cu__Z4copyv"});
+  const std::string own = fatbin_of("compute_80", {"k"});
+  for (const std::string& program :
+       {linked_program_of(fatbin_of(""), runtime + own), linked_program_of(fatbin_of(""), runtime, own)}) {
+    CHECK(verdict_of(program, 86) == "jit");
+    CHECK(verdict_of(program, 75).starts_with("fails"));
+  }
+}
+
 TEST_CASE("kernels that the link removed as unused are not missing") {
   const std::string inputs = fatbin_of("sm_80", {"used"}) + fatbin_of("sm_80", {"unused"});
   CHECK(verdict_of(linked_program_of(fatbin_of("sm_80", {"used"}), inputs), 80) == "native");
