@@ -1,0 +1,261 @@
+#include "safe_nvcc/source/expression.hpp"
+
+#include <algorithm>
+
+namespace safe_nvcc::source {
+namespace {
+
+using Value = std::optional<std::int64_t>;
+
+Value value_of_literal(std::string_view text) {
+  std::string digits(trim(text, "uUlL"));
+  std::erase(digits, '\'');
+  std::string_view rest = digits;
+  const int base = consume(rest, "0x") || consume(rest, "0X")   ? 16
+                   : consume(rest, "0b") || consume(rest, "0B") ? 2
+                   : rest.starts_with('0')                      ? 8
+                                                                : 10;
+  return parse_number<std::int64_t>(rest, base);
+}
+
+/// 0 for anything that is not a binary operator.
+int precedence_of(Code code) {
+  switch (code) {
+    case '*':
+    case '/':
+    case '%':
+      return 10;
+    case '+':
+    case '-':
+      return 9;
+    case punctuator("<<"):
+    case punctuator(">>"):
+      return 8;
+    case '<':
+    case '>':
+    case punctuator("<="):
+    case punctuator(">="):
+      return 7;
+    case punctuator("=="):
+    case punctuator("!="):
+      return 6;
+    case '&':
+      return 5;
+    case '^':
+      return 4;
+    case '|':
+      return 3;
+    case punctuator("&&"):
+      return 2;
+    case punctuator("||"):
+      return 1;
+    default:
+      return 0;
+  }
+}
+
+/// For operators whose result for a negative operand depends on its being signed.
+Value apply_to_naturals(Code code, std::int64_t a, std::int64_t b) {
+  constexpr std::int64_t bits = 62;
+  switch (code) {
+    case '/':
+      return b == 0 ? Value() : a / b;
+    case '%':
+      return b == 0 ? Value() : a % b;
+    case punctuator("<<"):
+      return b > bits || (a >> (bits - b)) != 0 ? Value() : a << b;
+    case punctuator(">>"):
+      return b > bits ? Value() : a >> b;
+    case '<':
+      return a < b;
+    case '>':
+      return a > b;
+    case punctuator("<="):
+      return a <= b;
+    case punctuator(">="):
+      return a >= b;
+    case punctuator("=="):
+      return a == b;
+    case punctuator("!="):
+      return a != b;
+    case '^':
+      return a ^ b;
+    default:
+      return a | b;
+  }
+}
+
+Value apply_operator(Code code, Value a, Value b) {
+  if (code == punctuator("&&") || code == punctuator("||")) {
+    const bool deciding = code == punctuator("||");
+    if ((a && (*a != 0) == deciding) || (b && (*b != 0) == deciding)) {
+      return deciding;
+    }
+    return a && b ? Value(!deciding) : Value();
+  }
+  if (!a || !b) {
+    return {};
+  }
+  std::int64_t result = 0;
+  switch (code) {
+    case '*':
+      return __builtin_mul_overflow(*a, *b, &result) ? Value() : result;
+    case '+':
+      return __builtin_add_overflow(*a, *b, &result) ? Value() : result;
+    case '-':
+      return __builtin_sub_overflow(*a, *b, &result) ? Value() : result;
+    case '&':
+      return *a & *b;
+    default:
+      return *a < 0 || *b < 0 ? Value() : apply_to_naturals(code, *a, *b);
+  }
+}
+
+/// Recursive descent. What it cannot read sets `lost_`.
+class Evaluator {
+ public:
+  explicit Evaluator(Tokens tokens) : tokens_(tokens) {}
+
+  Value whole() {
+    const Value value = conditional();
+    return lost_ || at_ != tokens_.size() ? Value() : value;
+  }
+
+ private:
+  bool take(Code code) {
+    const bool there = code_at(tokens_, at_) == code;
+    at_ += there ? 1 : 0;
+    return there;
+  }
+
+  Value conditional() {
+    const Value condition = binary(1);
+    if (lost_ || !take('?')) {
+      return condition;
+    }
+    ++depth_;
+    const Value yes = conditional();
+    lost_ |= !take(':');
+    const Value no = conditional();
+    --depth_;
+    return condition ? (*condition != 0 ? yes : no) : Value();
+  }
+
+  Value binary(int lowest) {
+    Value left = unary();
+    while (!lost_ && precedence_of(code_at(tokens_, at_)) >= lowest) {
+      const Code code = tokens_[at_++].code;
+      left = apply_operator(code, left, binary(precedence_of(code) + 1));
+    }
+    return left;
+  }
+
+  Value unary() {
+    lost_ |= depth_ > max_nesting || at_ >= tokens_.size() || !tokens_[at_].sure;
+    if (lost_) {
+      return {};
+    }
+    ++depth_;
+    const Value value = operand(tokens_[at_++]);
+    --depth_;
+    return value;
+  }
+
+  Value operand(const Token& token) {
+    switch (token.code) {
+      case codes::number:
+        return value_of_literal(token.text());
+      case codes::name:
+        return named(*token.symbol);
+      case codes::other:
+        skip_suffixes();
+        return {};
+      case '+':
+        return unary();
+      case '-':
+        return apply_operator('-', 0, unary());
+      case '~':
+        return apply_operator('-', -1, unary());
+      case '!':
+        return apply_operator(punctuator("=="), 0, unary());
+      case '(': {
+        if (take_integer_type(')')) {
+          return unary();
+        }
+        const Value value = conditional();
+        lost_ |= !take(')');
+        return value;
+      }
+      default:
+        lost_ = true;
+        return {};
+    }
+  }
+
+  /// Passes over the type of a cast that keeps the value, and `closer`.
+  bool take_integer_type(Code closer) {
+    std::size_t end = at_;
+    while (role_at(tokens_, end) == Role::integer || role_at(tokens_, end) == Role::long_word ||
+           role_at(tokens_, end) == Role::sign_word) {
+      ++end;
+    }
+    if (end == at_ || code_at(tokens_, end) != closer || tokens_[at_].text() == "bool") {
+      return false;
+    }
+    at_ = end + 1;
+    return true;
+  }
+
+  Value named(const Symbol& first) {
+    if (first.role == Role::cast && take('<') && take_integer_type('>')) {
+      return unary();
+    }
+    if (first.text == "sizeof" && code_at(tokens_, at_ + 1) == codes::name && code_at(tokens_, at_ + 2) == ')') {
+      const Symbol& name = *tokens_[at_ + 1].symbol;
+      const Symbol* type = name.binding != nullptr && name.binding->indirect ? nullptr : type_named(name);
+      at_ += 3;
+      return type != nullptr && type->type_bytes > 0 ? Value(type->type_bytes) : Value();
+    }
+    const Symbol* symbol = &first;
+    while (symbol->is_scope && code_at(tokens_, at_) == codes::scope && code_at(tokens_, at_ + 1) == codes::name) {
+      symbol = tokens_[at_ + 1].symbol;
+      at_ += 2;
+    }
+    const Binding* binding = symbol->binding;
+    Value value = first.text == "true" ? Value(1) : first.text == "false" ? Value(0) : Value();
+    if (binding != nullptr && (symbol == &first || binding->block == 0)) {
+      const auto axis = binding->is_dim3() ? axis_at(tokens_, at_) : std::nullopt;
+      at_ += axis ? 2 : 0;
+      value = binding->is_dim3() && !axis ? Value() : binding->value[axis.value_or(0)];
+    }
+    return skip_suffixes() ? Value() : value;
+  }
+
+  /// Calls, subscripts and members.
+  bool skip_suffixes() {
+    const std::size_t start = at_;
+    while (true) {
+      const Code code = code_at(tokens_, at_);
+      if (code == '(' || code == '[') {
+        at_ = after_brackets(tokens_, at_);
+      } else if (code == '.' || code == codes::arrow || code == codes::scope) {
+        at_ += 2;
+      } else {
+        return at_ != start;
+      }
+    }
+  }
+
+  Tokens tokens_;
+  std::size_t at_ = 0;
+  std::size_t depth_ = 0;
+  bool lost_ = false;
+};
+
+}  // namespace
+
+std::optional<std::int64_t> evaluate(Tokens tokens) {
+  return Evaluator(tokens).whole();
+}
+
+}  // namespace safe_nvcc::source

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <utility>
+
+#include "safe_nvcc/source/preprocessor.hpp"
+
+namespace safe_nvcc::source {
+
+void Preprocessor::define(Tokens line) {
+  Macro& macro = macros_.emplace_back(Macro{!sure_});
+  line[0].symbol->macro = &macro;
+  std::size_t at = 1;
+  macro.takes_arguments = code_at(line, 1) == '(' && line[1].start == line[0].start + line[0].size;
+  if (macro.takes_arguments) {
+    for (++at; at < line.size() && line[at].code != ')'; ++at) {
+      if (line[at].code == codes::name) {
+        macro.parameters.push_back(line[at].symbol);
+      } else if (line[at].code == '.' && !std::exchange(macro.variadic, true) && line[at - 1].code != codes::name) {
+        macro.parameters.push_back(&symbols_["__VA_ARGS__"]);
+      }
+    }
+    at = std::min(at + 1, line.size());
+  }
+  macro.doubtful |= macro.parameters.size() > max_nesting;
+  macro.body.assign(line.begin() + static_cast<std::ptrdiff_t>(at), line.end());
+}
+
+void Preprocessor::undefine(Symbol& symbol) {
+  if (sure_) {
+    symbol.macro = nullptr;
+    symbol.undefined = true;
+  } else if (symbol.macro != nullptr) {
+    symbol.macro = &macros_.emplace_back(Macro{true});
+  }
+}
+
+/// Puts what `name` stands for in `pending_`. False if it stays as it is.
+bool Preprocessor::expand(Token& name) {
+  Symbol& symbol = *name.symbol;
+  const Macro& macro = *symbol.macro;
+  saw_arch_ |= &symbol == arch_macro_;
+  name.sure &= !macro.doubtful;
+  name.settled |= symbol.expanding;
+  if (macro.doubtful || name.settled) {
+    return false;
+  }
+  std::vector<Token> substituted;
+  if (macro.takes_arguments) {
+    const auto arguments = read_arguments(macro);
+    if (!arguments) {
+      return false;
+    }
+    substituted = substitute(macro, *arguments);
+  }
+  const std::vector<Token>& body = macro.takes_arguments ? substituted : macro.body;
+  spend(body.size() + 1);
+  symbol.expanding = true;
+  pending_.push_back({"", &symbol, 0, codes::macro_end});
+  for (auto token = body.rbegin(); token != body.rend(); ++token) {
+    Token& copy = pending_.emplace_back(*token);
+    copy.line = name.line;
+    copy.file = name.file;
+    copy.sure &= name.sure;
+  }
+  return true;
+}
+
+/// Nothing if no `(` follows.
+std::optional<std::vector<std::vector<Token>>> Preprocessor::read_arguments(const Macro& macro) {
+  Token token;
+  pull(token);
+  if (token.code != '(') {
+    pending_.push_back(token);
+    return std::nullopt;
+  }
+  std::vector<std::vector<Token>> arguments(1);
+  int depth = 0;
+  for (pull(token); depth > 0 || token.code != ')'; pull(token)) {
+    if (token.code == codes::end) {
+      throw Unscannable{};
+    }
+    spend(1);
+    depth += static_cast<int>(token.code == '(') - static_cast<int>(token.code == ')');
+    if (token.code == ',' && depth == 0 && arguments.size() < macro.parameters.size()) {
+      arguments.emplace_back();
+    } else {
+      arguments.back().push_back(token);
+    }
+  }
+  arguments.resize(std::max(arguments.size(), macro.parameters.size()));
+  return arguments;
+}
+
+std::vector<Token> Preprocessor::substitute(const Macro& macro, const std::vector<std::vector<Token>>& arguments) {
+  std::vector<Token> result;
+  result.reserve(macro.body.size());
+  std::size_t last_start = 0;  // Of what the previous token of the body became.
+  for (std::size_t at = 0; at < macro.body.size(); ++at) {
+    const Token& token = macro.body[at];
+    if (token.code == '#' || token.code == codes::paste) {
+      continue;
+    }
+    const Code before = code_at(macro.body, at - 1);
+    const std::size_t start = result.size();
+    const auto parameter = std::find(macro.parameters.begin(), macro.parameters.end(), token.symbol);
+    if (parameter == macro.parameters.end()) {
+      result.push_back(token);
+    } else if (before == '#') {
+      result.push_back({"\"\"", nullptr, 2, codes::string});
+    } else {
+      const std::vector<Token>& argument = arguments[static_cast<std::size_t>(parameter - macro.parameters.begin())];
+      const bool is_pasted = before == codes::paste || code_at(macro.body, at + 1) == codes::paste;
+      const std::vector<Token> value = is_pasted ? argument : expand_all(argument);
+      spend(value.size());
+      result.insert(result.end(), value.begin(), value.end());
+    }
+    if (before != codes::paste) {
+      last_start = start;
+    } else if (last_start < start && start < result.size() && result[start - 1].code != ',') {
+      paste(result[start - 1], result[start]);
+      result.erase(result.begin() + static_cast<std::ptrdiff_t>(start));
+    }
+  }
+  return result;
+}
+
+std::vector<Token> Preprocessor::expand_all(Tokens tokens) {
+  const auto is_macro = [](const Token& token) { return token.symbol != nullptr && token.symbol->macro != nullptr; };
+  if (std::none_of(tokens.begin(), tokens.end(), is_macro)) {
+    return {tokens.begin(), tokens.end()};
+  }
+  if (++nesting_ > max_nesting) {
+    throw Unscannable{};
+  }
+  pending_.emplace_back();
+  pending_.insert(pending_.end(), tokens.rbegin(), tokens.rend());
+  std::vector<Token> expanded;
+  Token token;
+  for (next(token); token.code != codes::end; next(token)) {
+    expanded.push_back(token);
+  }
+  --nesting_;
+  return expanded;
+}
+
+void Preprocessor::paste(Token& left, const Token& right) {
+  const std::string& text = pasted_.emplace_back(cat(left.text(), right.text()));
+  spend(text.size());
+  const bool sure = left.sure && right.sure;
+  Lexer(text, left.file, symbols_).next(left);
+  if (left.size != text.size() || left.code == codes::end || left.code == codes::directive) {
+    left = {"", nullptr, 0, codes::other};
+  }
+  left.sure = sure;
+}
+
+void Preprocessor::spend(std::size_t tokens) {
+  expanded_ += tokens;
+  if (expanded_ > max_expanded_tokens) {
+    throw Unscannable{};
+  }
+}
+
+}  // namespace safe_nvcc::source

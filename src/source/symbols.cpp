@@ -1,0 +1,147 @@
+#include "safe_nvcc/source/symbols.hpp"
+
+#include <cstring>
+
+#include "safe_nvcc/support/text.hpp"
+
+namespace safe_nvcc::source {
+namespace {
+
+struct KnownNames {
+  Role role;
+  std::uint8_t type_bytes;
+  std::string_view names;
+};
+
+constexpr KnownNames known_names[] = {
+    {Role::integer, 4, "int uint int32_t uint32_t"},
+    {Role::integer, 8, "size_t ssize_t ptrdiff_t int64_t uint64_t"},
+    {Role::integer, 0, "auto bool"},
+    {Role::long_word, 0, "long"},
+    {Role::short_word, 2, "short"},
+    {Role::sign_word, 4, "unsigned signed"},
+    {Role::other_type, 0, "void"},
+    {Role::other_type, 1, "char int8_t uint8_t"},
+    {Role::other_type, 2, "int16_t uint16_t half __half nv_bfloat16 __nv_bfloat16"},
+    {Role::other_type, 4, "float half2 __half2 char4 uchar4 nv_bfloat162 __nv_bfloat162"},
+    {Role::other_type, 8, "double float2 int2 uint2"},
+    {Role::other_type, 12, "float3 int3 uint3"},
+    {Role::other_type, 16, "float4 int4 uint4 double2"},
+    {Role::dim3, 12, "dim3"},
+    {Role::qualifier, 0,
+     "volatile register mutable typename friend virtual explicit __restrict__ __restrict __constant__ "
+     "__managed__ __grid_constant__ __noinline__"},
+    {Role::const_word, 0, "const"},
+    {Role::constexpr_word, 0, "constexpr"},
+    {Role::static_word, 0, "static thread_local"},
+    {Role::inline_word, 0, "inline __inline__ __inline __forceinline__"},
+    {Role::extern_word, 0, "extern"},
+    {Role::typedef_word, 0, "typedef"},
+    {Role::class_key, 0, "struct class union"},
+    {Role::enum_word, 0, "enum"},
+    {Role::shared, 0, "__shared__"},
+    {Role::device, 0, "__device__"},
+    {Role::host, 0, "__host__"},
+    {Role::global, 0, "__global__"},
+    {Role::attribute, 0,
+     "__attribute__ __declspec alignas __align__ decltype noexcept requires __cluster_dims__ __maxnreg__"},
+    {Role::launch_bounds, 0, "__launch_bounds__"},
+    {Role::keyword, 0, "for while do case default goto new delete throw break continue try catch static_assert"},
+    {Role::access, 0, "public protected private"},
+    {Role::namespace_word, 0, "namespace"},
+    {Role::template_word, 0, "template"},
+    {Role::using_word, 0, "using"},
+    {Role::operator_word, 0, "operator"},
+    {Role::sizeof_word, 0, "sizeof alignof"},
+    {Role::cast, 0, "static_cast reinterpret_cast"},
+    {Role::if_word, 0, "if switch"},
+    {Role::else_word, 0, "else"},
+    {Role::return_word, 0, "return"},
+    {Role::asm_word, 0, "asm __asm__ __asm"},
+    {Role::thread_index, 0, "threadIdx blockIdx blockDim gridDim"},
+    {Role::gpu_query, 0,
+     "major maxThreadsPerBlock maxThreadsDim maxGridSize sharedMemPerBlock sharedMemPerBlockOptin "
+     "cudaDevAttrComputeCapabilityMajor cudaDevAttrMaxThreadsPerBlock cudaDevAttrMaxGridDimX "
+     "cudaDevAttrMaxSharedMemoryPerBlock cudaDevAttrMaxSharedMemoryPerBlockOptin"},
+    {Role::expected_error, 0, "cudaErrorInvalidConfiguration"},
+    {Role::assertion, 0, "assert"},
+    {Role::makes_half, 0, "__float2half __float2half_rn __int2half_rn __low2half __high2half"},
+};
+
+/// Takes eight bytes at a time: most of a scan's time goes into looking names up.
+std::uint64_t hash_of_name(std::string_view text) {
+  constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15;
+  const auto load = [&](std::size_t at, auto word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    return static_cast<std::uint64_t>(word);
+  };
+  const std::size_t size = text.size();
+  std::uint64_t hash = size;
+  std::uint64_t last = 0;
+  if (size >= 8) {
+    for (std::size_t at = 0; at + 8 < size; at += 8) {
+      hash = (hash ^ load(at, std::uint64_t{})) * multiplier;
+      hash ^= hash >> 32;
+    }
+    last = load(size - 8, std::uint64_t{});
+  } else if (size >= 4) {
+    last = load(0, std::uint32_t{}) << 32 | load(size - 4, std::uint32_t{});
+  } else if (size > 0) {
+    last = load(0, std::uint8_t{}) << 24 | load(size / 2, std::uint8_t{}) << 16 | load(size - 1, std::uint8_t{}) << 8;
+  }
+  hash = (hash ^ last) * multiplier;
+  hash = (hash ^ hash >> 32) * multiplier;
+  return hash ^ hash >> 32;
+}
+
+}  // namespace
+
+Symbols::Symbols() : slots_(1024) {
+  for (const KnownNames& known : known_names) {
+    for (const std::string_view name : split(known.names, " ")) {
+      Symbol& symbol = (*this)[name];
+      symbol.role = known.role;
+      symbol.type_bytes = known.type_bytes;
+    }
+  }
+  Symbol& long_long = (*this)["long long"];
+  long_long.role = Role::integer;
+  long_long.type_bytes = sizeof(std::int64_t);
+}
+
+Symbol& Symbols::operator[](std::string_view text) {
+  const std::uint64_t hash = hash_of_name(text);
+  const std::size_t mask = slots_.size() - 1;
+  for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
+    Slot& slot = slots_[at];
+    if (slot.symbol == nullptr) {
+      return add(slot, hash, text);
+    }
+    // The hash loses nothing of a name of up to eight bytes.
+    if (slot.hash == hash && slot.symbol->text.size() == text.size() &&
+        (text.size() <= 8 || slot.symbol->text == text)) {
+      return *slot.symbol;
+    }
+  }
+}
+
+Symbol& Symbols::add(Slot& slot, std::uint64_t hash, std::string_view text) {
+  slot = {&symbols_.emplace_back(Symbol{text}), hash};
+  if (symbols_.size() * 2 > slots_.size()) {
+    std::vector<Slot> larger(slots_.size() * 4);
+    const std::size_t mask = larger.size() - 1;
+    for (const Slot& old : slots_) {
+      if (old.symbol != nullptr) {
+        std::size_t at = old.hash & mask;
+        while (larger[at].symbol != nullptr) {
+          at = (at + 1) & mask;
+        }
+        larger[at] = old;
+      }
+    }
+    slots_ = std::move(larger);
+  }
+  return symbols_.back();
+}
+
+}  // namespace safe_nvcc::source
