@@ -1,15 +1,18 @@
 #include "safe_nvcc/source/bindings.hpp"
 
+#include <utility>
+
 namespace safe_nvcc::source {
 
-void Bindings::bind_outside_functions(Symbol& symbol, Binding binding) {
+Binding& Bindings::bind_outside_functions(Symbol& symbol, const Binding& binding) {
   symbol.declared = true;
   Binding* const earlier = symbol.binding;
   if (earlier == nullptr) {
     symbol.binding = &outer_.emplace_back(binding);
-    return;
+    return *symbol.binding;
   }
-  if (earlier->type != binding.type || earlier->kind != binding.kind || earlier->indirect != binding.indirect) {
+  if (earlier->type != binding.type || earlier->kind != binding.kind ||
+      earlier->indirect != binding.indirect) {
     earlier->type = nullptr;
     earlier->value = {};
   }
@@ -20,18 +23,25 @@ void Bindings::bind_outside_functions(Symbol& symbol, Binding binding) {
     earlier->kind = Binding::Kind::template_parameter;  // The kind of which least is assumed.
   }
   earlier->shared &= binding.shared;
+  return *earlier;
 }
 
-void Bindings::bind_local(Symbol& symbol, Binding binding) {
-  binding.symbol = &symbol;
-  binding.hidden = symbol.binding;
-  symbol.binding = &locals_.emplace_back(binding);
+Binding& Bindings::bind_local(Symbol& symbol, const Binding& binding, std::size_t block) {
+  if (live_ == locals_.size()) {
+    locals_.push_back(std::make_unique<Binding>());
+  }
+  Binding& kept = *locals_[live_++];
+  kept = binding;
+  kept.block = block;
+  kept.symbol = &symbol;
+  kept.hidden = std::exchange(symbol.binding, &kept);
+  return kept;
 }
 
 void Bindings::drop_locals_after(std::size_t mark) {
-  while (locals_.size() > mark) {
-    locals_.back().symbol->binding = locals_.back().hidden;
-    locals_.pop_back();
+  while (live_ > mark) {
+    const Binding& binding = *locals_[--live_];
+    binding.symbol->binding = binding.hidden;
   }
 }
 

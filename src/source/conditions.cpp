@@ -7,9 +7,9 @@ namespace {
 
 /// Whether the compiler, the C library or the toolkit might define it.
 bool is_system_macro_name(std::string_view name) {
-  constexpr std::string_view prefixes[] = {"_",       "CUDA",    "CU_",   "CUB",     "CUFFT", "CURAND", "CUSPARSE",
-                                           "CUSOLVER", "CUDNN",  "CCCL_", "THRUST_", "NV_",   "M_",     "FLT_",
-                                           "DBL_",    "CHAR_BIT", "NULL", "WIN32"};
+  constexpr std::string_view prefixes[] = {"_",        "CUDA",     "CU_",   "CUB",      "CUFFT",   "CURAND",
+                                           "CUSPARSE", "CUSOLVER", "CUDNN", "CCCL_",    "THRUST_", "NV_",
+                                           "M_",       "FLT_",     "DBL_",  "CHAR_BIT", "NULL",    "WIN32"};
   return name.ends_with("_MAX") || name.ends_with("_MIN") || name == "linux" || name == "unix" ||
          any_is(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
@@ -61,7 +61,8 @@ const Symbol* Preprocessor::guard_opened_by(std::string_view directive, Tokens l
   Lexer ahead = current.lexer;
   Token hash;
   ahead.next(hash);
-  const std::vector<Token> next_line = hash.code == codes::directive ? ahead.rest_of_line() : std::vector<Token>{};
+  const std::vector<Token> next_line =
+      hash.code == codes::directive ? ahead.rest_of_line() : std::vector<Token>{};
   const bool defines_it =
       next_line.size() == 2 && next_line[0].text() == "define" && next_line[1].symbol == line[0].symbol;
   return defines_it ? line[0].symbol : nullptr;
@@ -110,12 +111,12 @@ std::optional<bool> Preprocessor::condition_of(std::string_view directive, Token
     Token& token = tokens[at];
     if (token.code == codes::name) {
       const bool is_zero = token.text() != "defined" && is_defined(*token.symbol) == false;
-      token = token.text() == "true" ? truth_token(true) : truth_token(is_zero ? std::optional(false) : std::nullopt);
+      token = token.text() == "true" ? truth_token(true)
+                                     : truth_token(is_zero ? std::optional(false) : std::nullopt);
     }
     token.sure = true;
   }
-  const auto value = evaluate(tokens);
-  return value ? std::optional(*value != 0) : std::nullopt;
+  return truth_of(tokens);
 }
 
 std::optional<bool> Preprocessor::is_defined(const Symbol& symbol) {

@@ -9,7 +9,8 @@ namespace {
 
 /// Reads `a::b<...>::c` from `at`. Only a plain name gives a type that is known.
 std::size_t read_type_name(Tokens tokens, std::size_t at, Specifiers& specifiers) {
-  if (tokens[at].text() == "std" && code_at(tokens, at + 1) == codes::scope && is_type(role_at(tokens, at + 2))) {
+  if (tokens[at].text() == "std" && code_at(tokens, at + 1) == codes::scope &&
+      is_type(role_at(tokens, at + 2))) {
     at += 2;
   }
   const Symbol& first = *tokens[at].symbol;
@@ -70,10 +71,13 @@ Specifiers read_specifiers(Tokens tokens, Symbols& symbols) {
     specifiers.sure &= tokens[at].sure;
     if (role == Role::long_word || role == Role::short_word || role == Role::sign_word) {
       const bool second_long = role == Role::long_word && width == &symbol;
-      width = second_long ? &symbols["long long"] : role == Role::sign_word && width != nullptr ? width : &symbol;
+      width = second_long                                   ? &symbols["long long"]
+              : role == Role::sign_word && width != nullptr ? width
+                                                            : &symbol;
       ++at;
     } else if (note_qualifier(role, specifiers)) {
-      at = takes_parentheses(role) && code_at(tokens, at + 1) == '(' ? after_brackets(tokens, at + 1) : at + 1;
+      at =
+          takes_parentheses(role) && code_at(tokens, at + 1) == '(' ? after_brackets(tokens, at + 1) : at + 1;
       at += role == Role::extern_word && code_at(tokens, at) == codes::string ? 1 : 0;
     } else if (!specifiers.has_type && (is_type(role) || (role == Role::none && width == nullptr))) {
       at = read_type_name(tokens, at, specifiers);
@@ -81,7 +85,8 @@ Specifiers read_specifiers(Tokens tokens, Symbols& symbols) {
       break;
     }
   }
-  if (width != nullptr && (!specifiers.has_type || (specifiers.type != nullptr && specifiers.type->text == "int"))) {
+  if (width != nullptr &&
+      (!specifiers.has_type || (specifiers.type != nullptr && specifiers.type->text == "int"))) {
     specifiers.type = width;
     specifiers.has_type = true;
   }
@@ -106,7 +111,8 @@ std::optional<Declarator> read_declarator(Tokens tokens, std::size_t start) {
   declarator.name = at++;
   while (code_at(tokens, at) == '[') {
     const auto count = evaluate(item_at(tokens, at + 1));
-    const bool fits = count && declarator.elements && *count > 0 && *count < INT32_MAX && *declarator.elements < INT32_MAX;
+    const bool fits =
+        count && declarator.elements && *count > 0 && *count < INT32_MAX && *declarator.elements < INT32_MAX;
     declarator.elements = fits ? std::optional(*declarator.elements * *count) : std::nullopt;
     declarator.indirect = true;
     at = after_brackets(tokens, at);
@@ -143,7 +149,8 @@ Binding binding_for(const Specifiers& specifiers, const Declarator& declarator, 
       binding.value[0] = evaluate(code_at(value, 0) == '{' ? item_at(value, 1) : value);
     }
   }
-  if (specifiers.is_constexpr || (specifiers.is_const && !binding.indirect && (!keeps_value || binding.value[0]))) {
+  if (specifiers.is_constexpr ||
+      (specifiers.is_const && !binding.indirect && (!keeps_value || binding.value[0]))) {
     binding.kind = Binding::Kind::constant;
   }
   return binding;
@@ -195,7 +202,8 @@ Head read_head(Tokens tokens) {
 }
 
 bool looks_like_macro(std::string_view name) {
-  return name.size() > 2 && std::none_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; });
+  return name.size() > 2 &&
+         std::none_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
 }  // namespace safe_nvcc::source

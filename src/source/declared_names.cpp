@@ -23,16 +23,11 @@ bool changes_its_operand(Code code) {
 void Reader::bind(std::size_t at, const Binding& binding) {
   Token& name = piece_[at];
   name.settled = true;
-  Binding kept = binding;
+  Binding& kept = in_function() ? bindings_.bind_local(*name.symbol, binding, scopes_.size())
+                                : bindings_.bind_outside_functions(*name.symbol, binding);
   if (!name.sure || guard_.doubtful) {
     kept.value = {};
     kept.type = name.sure ? kept.type : nullptr;
-  }
-  if (in_function()) {
-    kept.block = scopes_.size();
-    bindings_.bind_local(*name.symbol, kept);
-  } else {
-    bindings_.bind_outside_functions(*name.symbol, kept);
   }
 }
 
@@ -61,8 +56,8 @@ void Reader::declare(std::size_t start) {
       continue;
     }
     bind(declarator->name, binding);
-    if (binding.shared && !specifiers.is_extern && in_function() && !guard_.doubtful && binding.type != nullptr &&
-        declarator->elements && *declarator->elements < INT32_MAX) {
+    if (binding.shared && !specifiers.is_extern && in_function() && !guard_.doubtful &&
+        binding.type != nullptr && declarator->elements && *declarator->elements < INT32_MAX) {
       shared_arrays_.push_back({&name, name.mentions, *declarator->elements * binding.type->type_bytes});
     }
   }
@@ -89,7 +84,8 @@ void Reader::declare_alias(std::size_t name) {
     const Specifiers specifiers = read_specifiers(value, symbols_);
     const bool is_plain = specifiers.sure && specifiers.end == value.size();
     bind(name, {Binding::Kind::type, is_plain ? specifiers.type : nullptr});
-  } else if (role_at(piece_, name) != Role::namespace_word && role_at(piece_, piece_.size() - 1) == Role::none) {
+  } else if (role_at(piece_, name) != Role::namespace_word &&
+             role_at(piece_, piece_.size() - 1) == Role::none) {
     bind(piece_.size() - 1, {Binding::Kind::template_parameter});
   }
 }
@@ -100,7 +96,9 @@ void Reader::declare_parameters(std::size_t open) {
     Specifiers specifiers = read_specifiers(parameter, symbols_);
     if (auto declarator = read_declarator(parameter, specifiers.end)) {
       specifiers.is_const = false;  // Its default value is not its value.
-      bind(at + declarator->name, binding_for(specifiers, *declarator, false));
+      Binding binding = binding_for(specifiers, *declarator, false);
+      binding.escaped = true;
+      bind(at + declarator->name, binding);
     }
     at += parameter.size();
   }
@@ -124,15 +122,18 @@ void Reader::track_variable(std::size_t at) {
   const std::size_t end = axis ? at + 3 : at + 1;
   const Code before = code_at(piece_, at - 1);
   const Code after = code_at(piece_, end);
-  const bool is_plain_assignment = at == 0 && after == '=' && binding.block == scopes_.size() && !binding.escaped &&
-                                   piece_[at].sure && !guard_.doubtful && !binding.indirect && binding.type != nullptr;
+  const bool is_plain_assignment = at == 0 && after == '=' && binding.block == scopes_.size() &&
+                                   !binding.escaped && piece_[at].sure && !guard_.doubtful &&
+                                   !binding.indirect && binding.type != nullptr;
   const Tokens value = Tokens(piece_).subspan(std::min(end + 1, piece_.size()));
   if (is_plain_assignment && binding.is_dim3() && !axis) {
     binding.value = evaluate_extent(value);
-  } else if (is_plain_assignment && (axis || binding.type->role == Role::integer || binding.type->role == Role::sign_word)) {
+  } else if (is_plain_assignment &&
+             (axis || binding.type->role == Role::integer || binding.type->role == Role::sign_word)) {
     binding.value[axis.value_or(0)] = evaluate(value);
   } else if (changes_its_operand(after) || before == punctuator("++") || before == punctuator("--") ||
- (!binding.read_only && (before == '&' || before == punctuator(">>") || may_bind_reference(at, end)))) {
+             (!binding.read_only &&
+              (before == '&' || before == punctuator(">>") || may_bind_reference(at, end)))) {
     binding.value = {};
     binding.escaped = true;
   }

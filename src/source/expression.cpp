@@ -8,6 +8,9 @@ namespace {
 using Value = std::optional<std::int64_t>;
 
 Value value_of_literal(std::string_view text) {
+  if (text.size() < 10 && text[0] != '0' && std::all_of(text.begin(), text.end(), is_digit)) {
+    return parse_number<std::int64_t>(text);
+  }
   std::string digits(trim(text, "uUlL"));
   std::erase(digits, '\'');
   std::string_view rest = digits;
@@ -210,14 +213,16 @@ class Evaluator {
     if (first.role == Role::cast && take('<') && take_integer_type('>')) {
       return unary();
     }
-    if (first.text == "sizeof" && code_at(tokens_, at_ + 1) == codes::name && code_at(tokens_, at_ + 2) == ')') {
+    if (first.text == "sizeof" && code_at(tokens_, at_ + 1) == codes::name &&
+        code_at(tokens_, at_ + 2) == ')') {
       const Symbol& name = *tokens_[at_ + 1].symbol;
       const Symbol* type = name.binding != nullptr && name.binding->indirect ? nullptr : type_named(name);
       at_ += 3;
       return type != nullptr && type->type_bytes > 0 ? Value(type->type_bytes) : Value();
     }
     const Symbol* symbol = &first;
-    while (symbol->is_scope && code_at(tokens_, at_) == codes::scope && code_at(tokens_, at_ + 1) == codes::name) {
+    while (symbol->is_scope && code_at(tokens_, at_) == codes::scope &&
+           code_at(tokens_, at_ + 1) == codes::name) {
       symbol = tokens_[at_ + 1].symbol;
       at_ += 2;
     }
@@ -255,7 +260,24 @@ class Evaluator {
 }  // namespace
 
 std::optional<std::int64_t> evaluate(Tokens tokens) {
-  return Evaluator(tokens).whole();
+  // Most expressions are ruled out at a glance.
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const Symbol* symbol = tokens[at].symbol;
+    const bool is_variable = symbol != nullptr && symbol->binding != nullptr && symbol->binding->block != 0 &&
+                             !symbol->binding->value[0] && !symbol->binding->is_dim3() &&
+                             code_at(tokens, at - 1) != '.' && role_at(tokens, at - 2) != Role::sizeof_word;
+    if (is_variable || (symbol != nullptr && symbol->role == Role::thread_index)) {
+      return std::nullopt;
+    }
+  }
+  return tokens.size() == 1 && tokens[0].code == codes::number && tokens[0].sure
+             ? value_of_literal(tokens[0].text())
+             : Evaluator(tokens).whole();
+}
+
+std::optional<bool> truth_of(Tokens tokens) {
+  const Value value = Evaluator(tokens).whole();
+  return value ? std::optional(*value != 0) : std::nullopt;
 }
 
 }  // namespace safe_nvcc::source

@@ -42,10 +42,11 @@ bool is_never_own(std::string_view name) {
 /// People put quotes around these too.
 bool is_named_like_a_standard_header(std::string_view name) {
   return is_never_own(name) ||
-         starts_with_any(name,
-                         "cuda.h cuda_runtime cuda_fp cuda_bf16 cuda_profiler cuComplex cublas cufft curand "
-                         "cusparse cusolver cooperative_groups device_ driver_ vector_ mma.h std math assert.h "
-                         "string.h time.h float.h limits.h unistd.h omp.h");
+         starts_with_any(
+             name,
+             "cuda.h cuda_runtime cuda_fp cuda_bf16 cuda_profiler cuComplex cublas cufft curand "
+             "cusparse cusolver cooperative_groups device_ driver_ vector_ mma.h std math assert.h "
+             "string.h time.h float.h limits.h unistd.h omp.h");
 }
 
 }  // namespace

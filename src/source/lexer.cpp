@@ -9,6 +9,8 @@
 namespace safe_nvcc::source {
 namespace {
 
+constexpr std::size_t usual_directive_tokens = 16;
+
 enum class Letter : std::uint8_t { other, single, compound, quote, digit, name };
 
 constexpr std::array<Letter, 256> letters = [] {
@@ -41,42 +43,71 @@ bool continues_name(char c) {
 
 }  // namespace
 
+// Names and one-character punctuators, after at most one space, are nearly all of a source.
 void Lexer::next(Token& token) {
-  skip_blanks();
-  const char* const start = at_;
-  token = {start, nullptr, 0, codes::end, line_, file_};
-  switch (letter_of(*at_)) {
-    case Letter::name:
-      token.code = read_name(token);
-      break;
-    case Letter::single:
-      token.code = static_cast<unsigned char>(*at_++);
-      break;
-    case Letter::compound:
-      token.code = read_punctuator();
-      break;
-    case Letter::digit:
-      skip_number();
-      token.code = codes::number;
-      break;
-    case Letter::quote:
-      token.code = *at_ == '"' ? codes::string : codes::other;
-      skip_quoted(*at_);
-      break;
-    case Letter::other:
-      if (at_ != end_ && *at_ != '\n') {
-        ++at_;
-        token.code = codes::other;
-      }
-      break;
+  const char* start = at_ + (*at_ == ' ' ? 1 : 0);
+  Letter letter = letter_of(*start);
+  if (letter == Letter::other || *start == '/') {
+    skip_blanks();
+    start = at_;
+    letter = letter_of(*start);
   }
-  token.size = static_cast<std::uint32_t>(at_ - start);
+  const char* at = start + 1;
+  if (letter == Letter::single) {
+    token = {start, nullptr, 1, static_cast<unsigned char>(*start), line_, file_};
+    at_ = at;
+  } else if (letter == Letter::name) {
+    std::uint64_t hash = Symbols::hash_step(0, *start);
+    for (; continues_name(*at); ++at) {
+      hash = Symbols::hash_step(hash, *at);
+    }
+    const std::string_view name(start, at);
+    token = {start, &symbols_->find(name, hash), static_cast<std::uint32_t>(name.size()), codes::name, line_,
+             file_};
+    at_ = at;
+    if (*at == '"') {
+      read_prefixed_string(token);
+    }
+  } else {
+    at_ = start;
+    token = {start, nullptr, 0, codes::end, line_, file_};
+    token.code = letter == Letter::compound ? read_punctuator() : read_literal();
+    token.size = static_cast<std::uint32_t>(at_ - start);
+  }
   at_line_start_ = false;
+}
+
+Code Lexer::read_literal() {
+  const char first = *at_;
+  if (is_digit(first)) {
+    skip_number();
+    return codes::number;
+  }
+  if (first == '"' || first == '\'') {
+    skip_quoted(first);
+    return first == '"' ? codes::string : codes::other;
+  }
+  if (at_ == end_ || first == '\n') {
+    return codes::end;
+  }
+  ++at_;
+  return codes::other;
+}
+
+void Lexer::read_prefixed_string(Token& token) {
+  const std::string_view prefix = token.text();
+  if (prefix == "R" || prefix == "LR" || prefix == "uR" || prefix == "UR" || prefix == "u8R") {
+    skip_raw_string();
+    token.symbol = nullptr;
+    token.code = codes::string;
+    token.size = static_cast<std::uint32_t>(at_ - token.start);
+  }
 }
 
 std::vector<Token> Lexer::rest_of_line() {
   in_directive_ = true;
   std::vector<Token> tokens;
+  tokens.reserve(usual_directive_tokens);
   Token token;
   for (next(token); token.code != codes::end; next(token)) {
     tokens.push_back(token);
@@ -174,21 +205,6 @@ void Lexer::skip_raw_string() {
   move_to(close == std::string_view::npos ? end_ : rest.data() + close + closing.size());
 }
 
-Code Lexer::read_name(Token& token) {
-  const char* at = at_ + 1;
-  while (continues_name(*at)) {
-    ++at;
-  }
-  const std::string_view name(at_, at);
-  at_ = at;
-  if (*at == '"' && (name == "R" || name == "LR" || name == "uR" || name == "UR" || name == "u8R")) {
-    skip_raw_string();
-    return codes::string;
-  }
-  token.symbol = &(*symbols_)[name];
-  return codes::name;
-}
-
 Code Lexer::read_punctuator() {
   const char* const start = at_++;
   const char first = *start;
@@ -204,7 +220,7 @@ Code Lexer::read_punctuator() {
       return first == '<' ? codes::launch_open : codes::launch_close;
     }
     at_ += *at_ == '=' ? 1 : 0;
-  } else if (*at_ == first ? contains("+-&|=:#", {start, 1})
+  } else if (*at_ == first ? first != '*' && first != '!' && first != '/' && first != '%' && first != '^'
                            : (*at_ == '=' && first != ':') || (first == '-' && *at_ == '>')) {
     ++at_;
   }

@@ -4,6 +4,15 @@
 #include "safe_nvcc/source/preprocessor.hpp"
 
 namespace safe_nvcc::source {
+namespace {
+
+constexpr std::size_t usual_argument_tokens = 16;
+
+bool names_a_macro(const Token& token) {
+  return token.symbol != nullptr && token.symbol->macro != nullptr;
+}
+
+}  // namespace
 
 void Preprocessor::define(Tokens line) {
   Macro& macro = macros_.emplace_back(Macro{!sure_});
@@ -14,7 +23,8 @@ void Preprocessor::define(Tokens line) {
     for (++at; at < line.size() && line[at].code != ')'; ++at) {
       if (line[at].code == codes::name) {
         macro.parameters.push_back(line[at].symbol);
-      } else if (line[at].code == '.' && !std::exchange(macro.variadic, true) && line[at - 1].code != codes::name) {
+      } else if (line[at].code == '.' && !std::exchange(macro.variadic, true) &&
+                 line[at - 1].code != codes::name) {
         macro.parameters.push_back(&symbols_["__VA_ARGS__"]);
       }
     }
@@ -55,8 +65,8 @@ bool Preprocessor::expand(Token& name) {
   spend(body.size() + 1);
   symbol.expanding = true;
   pending_.push_back({"", &symbol, 0, codes::macro_end});
-  for (auto token = body.rbegin(); token != body.rend(); ++token) {
-    Token& copy = pending_.emplace_back(*token);
+  const auto first = pending_.insert(pending_.end(), body.rbegin(), body.rend());
+  for (Token& copy : std::span(first, pending_.end())) {
     copy.line = name.line;
     copy.file = name.file;
     copy.sure &= name.sure;
@@ -72,7 +82,8 @@ std::optional<std::vector<std::vector<Token>>> Preprocessor::read_arguments(cons
     pending_.push_back(token);
     return std::nullopt;
   }
-  std::vector<std::vector<Token>> arguments(1);
+  std::vector<std::vector<Token>> arguments(std::max<std::size_t>(1, macro.parameters.size()));
+  auto argument = arguments.begin();
   int depth = 0;
   for (pull(token); depth > 0 || token.code != ')'; pull(token)) {
     if (token.code == codes::end) {
@@ -80,19 +91,20 @@ std::optional<std::vector<std::vector<Token>>> Preprocessor::read_arguments(cons
     }
     spend(1);
     depth += static_cast<int>(token.code == '(') - static_cast<int>(token.code == ')');
-    if (token.code == ',' && depth == 0 && arguments.size() < macro.parameters.size()) {
-      arguments.emplace_back();
+    if (token.code == ',' && depth == 0 && argument + 1 != arguments.end()) {
+      ++argument;
     } else {
-      arguments.back().push_back(token);
+      argument->reserve(usual_argument_tokens);
+      argument->push_back(token);
     }
   }
-  arguments.resize(std::max(arguments.size(), macro.parameters.size()));
   return arguments;
 }
 
-std::vector<Token> Preprocessor::substitute(const Macro& macro, const std::vector<std::vector<Token>>& arguments) {
+std::vector<Token> Preprocessor::substitute(const Macro& macro,
+                                            const std::vector<std::vector<Token>>& arguments) {
   std::vector<Token> result;
-  result.reserve(macro.body.size());
+  result.reserve(macro.body.size() + usual_argument_tokens);
   std::size_t last_start = 0;  // Of what the previous token of the body became.
   for (std::size_t at = 0; at < macro.body.size(); ++at) {
     const Token& token = macro.body[at];
@@ -107,9 +119,12 @@ std::vector<Token> Preprocessor::substitute(const Macro& macro, const std::vecto
     } else if (before == '#') {
       result.push_back({"\"\"", nullptr, 2, codes::string});
     } else {
-      const std::vector<Token>& argument = arguments[static_cast<std::size_t>(parameter - macro.parameters.begin())];
+      const std::vector<Token>& argument =
+          arguments[static_cast<std::size_t>(parameter - macro.parameters.begin())];
       const bool is_pasted = before == codes::paste || code_at(macro.body, at + 1) == codes::paste;
-      const std::vector<Token> value = is_pasted ? argument : expand_all(argument);
+      const bool as_it_is = is_pasted || std::none_of(argument.begin(), argument.end(), names_a_macro);
+      const std::vector<Token> expanded = as_it_is ? std::vector<Token>{} : expand_all(argument);
+      const std::vector<Token>& value = as_it_is ? argument : expanded;
       spend(value.size());
       result.insert(result.end(), value.begin(), value.end());
     }
@@ -124,10 +139,6 @@ std::vector<Token> Preprocessor::substitute(const Macro& macro, const std::vecto
 }
 
 std::vector<Token> Preprocessor::expand_all(Tokens tokens) {
-  const auto is_macro = [](const Token& token) { return token.symbol != nullptr && token.symbol->macro != nullptr; };
-  if (std::none_of(tokens.begin(), tokens.end(), is_macro)) {
-    return {tokens.begin(), tokens.end()};
-  }
   if (++nesting_ > max_nesting) {
     throw Unscannable{};
   }

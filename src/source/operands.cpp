@@ -8,7 +8,8 @@ Tokens without_dim3_brackets(Tokens tokens) {
   while (true) {
     const std::size_t open = role_at(tokens, 0) == Role::dim3 ? 1 : 0;
     const Code code = code_at(tokens, open);
-    if ((code != '(' && code != '{') || tokens.size() < open + 2 || after_brackets(tokens, open) != tokens.size()) {
+    if ((code != '(' && code != '{') || tokens.size() < open + 2 ||
+        after_brackets(tokens, open) != tokens.size()) {
       return tokens;
     }
     tokens = tokens.subspan(open + 1, tokens.size() - open - 2);
@@ -44,8 +45,8 @@ const Symbol* type_after_suffixes(Tokens tokens, std::size_t at, const Symbol* t
 
 Extent evaluate_extent(Tokens tokens) {
   tokens = without_dim3_brackets(tokens);
-  if (tokens.size() == 1 && tokens[0].sure && tokens[0].symbol != nullptr && tokens[0].symbol->binding != nullptr &&
-      tokens[0].symbol->binding->is_dim3()) {
+  if (tokens.size() == 1 && tokens[0].sure && tokens[0].symbol != nullptr &&
+      tokens[0].symbol->binding != nullptr && tokens[0].symbol->binding->is_dim3()) {
     return tokens[0].symbol->binding->value;
   }
   Extent extent{1, 1, 1};
@@ -93,7 +94,8 @@ Operand operand_of(Tokens argument, Symbols& symbols) {
     return {is_one_word && (binding != nullptr || is_type(symbol.role)) ? type_named(symbol) : nullptr};
   }
   // What follows a closing parenthesis is not looked at, so it must not lead to another type.
-  const std::size_t close = at > 0 && argument[at - 1].code == '(' ? after_brackets(argument, at - 1) : argument.size();
+  const std::size_t close =
+      at > 0 && argument[at - 1].code == '(' ? after_brackets(argument, at - 1) : argument.size();
   if (is_cast || close != argument.size()) {
     return {};
   }

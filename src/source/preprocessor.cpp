@@ -45,27 +45,25 @@ Preprocessor::Preprocessor(const File& main, std::optional<Capability> arch, Fil
   push_file(prelude_);
 }
 
-void Preprocessor::next(Token& token) {
-  do {
-    pull(token);
-  } while (token.symbol != nullptr && token.symbol->macro != nullptr && expand(token));
-}
-
 Location Preprocessor::location_of(const Token& token) const {
   return {numbered_[token.file]->path, static_cast<int>(token.line)};
 }
 
-void Preprocessor::pull(Token& token) {
+bool Preprocessor::pull_pending(Token& token) {
   while (!pending_.empty()) {
     token = pending_.back();
     pending_.pop_back();
     if (token.code != codes::macro_end) {
-      return;
+      return true;
     }
     token.symbol->expanding = false;
   }
-  while (true) {
-    open_.back().lexer.next(token);
+  return false;
+}
+
+/// Goes on from a token of the file that may be a directive or its end.
+void Preprocessor::finish_pull(Token& token) {
+  for (;; open_.back().lexer.next(token)) {
     if (token.code == codes::directive) {
       do {
         run_directive();

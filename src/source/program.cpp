@@ -16,8 +16,9 @@ struct Reach {
 
 /// A project's one function of such a name is only one of the overloads.
 bool is_overloaded_by_the_toolkit(std::string_view name) {
-  constexpr std::string_view names[] = {"min", "max",  "abs",  "fabs", "sqrt", "rsqrt", "exp",  "log",  "pow",   "sin",  "cos",
-                                        "tan", "tanh", "fmin", "fmax", "fma",  "fmod",  "ceil", "floor", "round", "isnan", "isinf"};
+  constexpr std::string_view names[] = {"min",  "max",  "abs",   "fabs",  "sqrt",  "rsqrt", "exp",  "log",
+                                        "pow",  "sin",  "cos",   "tan",   "tanh",  "fmin",  "fmax", "fma",
+                                        "fmod", "ceil", "floor", "round", "isnan", "isinf"};
   return name.starts_with("__") || name.starts_with("atomic") || holds(names, name);
 }
 
@@ -74,22 +75,26 @@ class FactFinder {
     std::vector<Use> found;
     std::set<std::tuple<const Symbol*, NameForm, const Symbol*, bool, bool, bool, bool>> seen;
     for (const Program::Mention& mention : program_.mentions) {
-      const bool is_the_projects = mention.symbol->declared && mention.form != NameForm::member && !mention.definition;
+      const bool is_the_projects =
+          mention.symbol->declared && mention.form != NameForm::member && !mention.definition;
       if (is_the_projects || !reach(mention.function).compiled) {
         continue;
       }
       const bool reached = mention.as_device_code || reach(mention.function).on_device;
       const bool in_device = reached || is_device_only(mention.function);
       const auto [type, shared] = mention.operand;
-      if (seen.emplace(mention.symbol, mention.form, type, shared, in_device, reached, mention.definition).second) {
-        found.push_back({mention.form, std::string(mention.symbol->text), preprocessor_.location_of(mention.token),
-                         type == nullptr ? "" : std::string(type->text), shared, in_device, reached, mention.definition});
+      if (seen.emplace(mention.symbol, mention.form, type, shared, in_device, reached, mention.definition)
+              .second) {
+        found.push_back(
+            {mention.form, std::string(mention.symbol->text), preprocessor_.location_of(mention.token),
+             type == nullptr ? "" : std::string(type->text), shared, in_device, reached, mention.definition});
       }
     }
     std::set<std::string_view> seen_texts;
     for (const Program::Assembly& assembly : program_.assembly) {
       if (reach(assembly.function).on_device && seen_texts.insert(assembly.text).second) {
-        found.push_back({NameForm::ptx, assembly.text, preprocessor_.location_of(assembly.token), "", false, true, true});
+        found.push_back(
+            {NameForm::ptx, assembly.text, preprocessor_.location_of(assembly.token), "", false, true, true});
       }
     }
     for (const Preprocessor::SystemHeader& header : preprocessor_.system_headers()) {
@@ -104,12 +109,14 @@ class FactFinder {
     std::vector<Launch> found;
     for (const Program::LaunchSite& site : program_.launches) {
       const auto is_known = [](const std::optional<std::int64_t>& value) { return value.has_value(); };
-      const bool tells_something = any_is(site.grid, is_known) || any_is(site.block, is_known) || site.dynamic_shared > 0;
+      const bool tells_something =
+          any_is(site.grid, is_known) || any_is(site.block, is_known) || site.dynamic_shared > 0;
       if (!tells_something || !reach(site.function).compiled || program_.expects_launch_errors) {
         continue;
       }
       const Symbol& name = *site.kernel.symbol;
-      Launch launch{std::string(name.text), preprocessor_.location_of(site.kernel), site.grid, site.block, site.dynamic_shared};
+      Launch launch{std::string(name.text), preprocessor_.location_of(site.kernel), site.grid, site.block,
+                    site.dynamic_shared};
       const Program::Function* kernel = function_named(program_, name);
       if (kernel != nullptr && kernel->kernel && name.binding == nullptr) {
         launch.may_opt_in = name.mentions != name.launches + 1;
@@ -128,7 +135,8 @@ class FactFinder {
     for (std::size_t index = 0; index < reach_.size(); ++index) {
       const Program::Function& function = program_.functions[index];
       if (function.kernel && function.shared_bytes > 0 && reach_[index].on_device) {
-        found.push_back({std::string(function.name.text()), preprocessor_.location_of(function.name), function.shared_bytes});
+        found.push_back({std::string(function.name.text()), preprocessor_.location_of(function.name),
+                         function.shared_bytes});
       }
     }
     return found;

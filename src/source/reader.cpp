@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t longest_piece = 1024;
 
 bool has_role(Tokens tokens, Role role) {
-  return any_is(tokens, [&](const Token& token) { return token.symbol != nullptr && token.symbol->role == role; });
+  return any_is(tokens,
+                [&](const Token& token) { return token.symbol != nullptr && token.symbol->role == role; });
 }
 
 bool starts_control(Role role) {
@@ -72,8 +73,12 @@ bool Reader::starts_initializer() const {
   if (role == Role::dim3 || role == Role::return_word) {
     return code_at(piece_, before - 1) != codes::arrow;
   }
+  if (in_function() && role == Role::none && (is_type(earlier) || code_at(piece_, before - 1) == ',')) {
+    return true;
+  }
   const auto is_call = [](const Token& token) { return token.code == '('; };
-  return !any_is(piece_, is_call) && (has_role(piece_, Role::enum_word) || (role == Role::none && is_type(earlier)));
+  return !any_is(piece_, is_call) &&
+         (has_role(piece_, Role::enum_word) || (role == Role::none && is_type(earlier)));
 }
 
 void Reader::end_statement() {
@@ -142,11 +147,13 @@ void Reader::open_block() {
   scope.open_parentheses = parentheses_;
   scope.bindings = bindings_.mark();
   // What follows neither a control statement nor a label is a lambda or a class, and may never run.
-  const bool is_plain = piece_.empty() || piece_.back().code == ':' ||
-                        (parentheses_ == 0 && piece_[0].code == codes::name && starts_control(role_at(piece_, 0)));
+  const bool is_plain =
+      piece_.empty() || piece_.back().code == ':' ||
+      (parentheses_ == 0 && piece_[0].code == codes::name && starts_control(role_at(piece_, 0)));
   if (!is_plain) {
     scope.guard.conditional = true;
-    const bool generic = any_is(Tokens(piece_).subspan(1), [](const Token& token) { return token.text() == "auto"; });
+    const bool generic =
+        any_is(Tokens(piece_).subspan(1), [](const Token& token) { return token.text() == "auto"; });
     scope.guard.doubtful |= generic || has_role(piece_, Role::class_key);
     if (has_role(piece_, Role::device)) {
       Program::Function lambda;
@@ -177,10 +184,12 @@ void Reader::open_function(const Head& head) {
     Token& name = piece_[*head.name];
     name.settled = true;
     name.symbol->declared = true;
-    name.symbol->function = name.symbol->function == Symbol::no_function ? scope.function : Symbol::several_functions;
+    name.symbol->function =
+        name.symbol->function == Symbol::no_function ? scope.function : Symbol::several_functions;
     function.name = name;
     function.member = scope.record || code_at(piece_, *head.name - 1) == codes::scope;
-    function.emitted = !function.templated && (head.kernel || (relocatable_ && !function.host && !head.internal && !scope.record));
+    function.emitted = !function.templated &&
+                       (head.kernel || (relocatable_ && !function.host && !head.internal && !scope.record));
     declare_template_parameters(head.body);
     if (name.symbol->watched && scope.global && !function.member && !function.templated && head.sure) {
       const Operand first{read_specifiers(item_at(piece_, head.parameters + 1), symbols_).type};

@@ -14,7 +14,8 @@ bool may_be_the_toolkits(Tokens tokens, std::size_t at) {
   if (code_at(tokens, at - 1) != codes::scope) {
     return true;
   }
-  return code_at(tokens, at - 2) == codes::name ? holds(namespaces, tokens[at - 2].text()) : code_at(tokens, at - 2) != '>';
+  return code_at(tokens, at - 2) == codes::name ? holds(namespaces, tokens[at - 2].text())
+                                                : code_at(tokens, at - 2) != '>';
 }
 
 /// The type of the plain variable, or array element, that ends before the `.` or `->` at `dot`.
@@ -88,7 +89,9 @@ void Reader::read_name(std::size_t at) {
     // Declared by a loop, a lambda or something else that `declare` does not read.
     const Role type = piece_[at - 1].symbol->role;
     if (is_type(type) || type == Role::none) {
-      bind(at, {});
+      Binding unknown;
+      unknown.escaped = true;
+      bind(at, unknown);
       return;
     }
   }
@@ -96,7 +99,8 @@ void Reader::read_name(std::size_t at) {
   if (const Binding* binding = is_free ? symbol.binding : nullptr) {
     if (binding->kind == Binding::Kind::type && binding->type != nullptr && binding->type->watched) {
       read_watched(at, *binding->type);
-    } else if (binding->value[0] || binding->is_dim3() || (binding->block != 0 && !binding->indirect)) {
+    } else if (binding->value[0] || binding->is_dim3() ||
+               (binding->block != 0 && !binding->indirect && !binding->escaped && !binding->read_only)) {
       track_variable(at);
     }
     return;
@@ -123,12 +127,13 @@ void Reader::read_condition(std::size_t at) {
     guard_.doubtful |= !token.sure;
     if (token.symbol != nullptr) {
       const Binding* binding = token.symbol->binding;
-      on_data |= token.symbol->role == Role::thread_index || (binding != nullptr && binding->kind == Binding::Kind::variable);
+      on_data |= token.symbol->role == Role::thread_index ||
+                 (binding != nullptr && binding->kind == Binding::Kind::variable);
       guard_.doubtful |= token.symbol->role == Role::gpu_query ||
                          (binding != nullptr && binding->kind == Binding::Kind::template_parameter);
     }
   }
-  guard_.doubtful = guard_.doubtful || !on_data || evaluate(condition).has_value();
+  guard_.doubtful = guard_.doubtful || !on_data || truth_of(condition).has_value();
 }
 
 void Reader::read_call(std::size_t at) {
@@ -145,7 +150,8 @@ void Reader::read_call(std::size_t at) {
     return;
   }
   const Code before = code_at(piece_, at - 1);
-  const bool is_foreign = before == codes::scope && code_at(piece_, at - 2) == codes::name && !piece_[at - 2].symbol->is_scope;
+  const bool is_foreign =
+      before == codes::scope && code_at(piece_, at - 2) == codes::name && !piece_[at - 2].symbol->is_scope;
   if (in_function() && !guard_.doubtful && !is_foreign) {
     program_.calls.push_back({scopes_.back().function, token.symbol, is_member_access(before)});
   }
@@ -153,8 +159,8 @@ void Reader::read_call(std::size_t at) {
 
 void Reader::read_watched(std::size_t at, const Symbol& symbol) {
   const Scope& scope = scopes_.back();
-  if (guard_.doubtful || !piece_[at].sure || (scope.templated && !in_function()) || !may_be_the_toolkits(piece_, at) ||
-      (is_type(symbol.role) && is_type_without_code(piece_, at))) {
+  if (guard_.doubtful || !piece_[at].sure || (scope.templated && !in_function()) ||
+      !may_be_the_toolkits(piece_, at) || (is_type(symbol.role) && is_type_without_code(piece_, at))) {
     return;
   }
   Program::Mention mention{scope.function, &symbol, piece_[at], NameForm::word};
@@ -175,8 +181,10 @@ void Reader::read_assembly(std::size_t at) {
     return;
   }
   std::string text;
-  for (std::size_t next = at + 1; next < piece_.size() && piece_[next].code != ':' && piece_[next].code != codes::scope &&
-                                  role_at(piece_, next) != Role::asm_word; ++next) {
+  for (std::size_t next = at + 1;
+       next < piece_.size() && piece_[next].code != ':' && piece_[next].code != codes::scope &&
+       role_at(piece_, next) != Role::asm_word;
+       ++next) {
     if (piece_[next].code == codes::string && piece_[next].sure) {
       text += trim(piece_[next].text(), "\"");
     }
@@ -198,7 +206,8 @@ void Reader::read_launch(std::size_t at) {
     return;
   }
   program_.calls.push_back({function, kernel.symbol, false});
-  for (auto mention = program_.mentions.rbegin(); mention != program_.mentions.rend() && has_arguments; ++mention) {
+  for (auto mention = program_.mentions.rbegin(); mention != program_.mentions.rend() && has_arguments;
+       ++mention) {
     const auto is_argument = [&](const Token& token) { return token.start == mention->token.start; };
     if (!is_type(mention->symbol->role) || !any_is(Tokens(piece_).subspan(name, at - name), is_argument)) {
       break;

@@ -1,6 +1,7 @@
 #include "safe_nvcc/source/symbols.hpp"
 
-#include <cstring>
+#include <numeric>
+#include <utility>
 
 #include "safe_nvcc/support/text.hpp"
 
@@ -46,7 +47,8 @@ constexpr KnownNames known_names[] = {
     {Role::attribute, 0,
      "__attribute__ __declspec alignas __align__ decltype noexcept requires __cluster_dims__ __maxnreg__"},
     {Role::launch_bounds, 0, "__launch_bounds__"},
-    {Role::keyword, 0, "for while do case default goto new delete throw break continue try catch static_assert"},
+    {Role::keyword, 0,
+     "for while do case default goto new delete throw break continue try catch static_assert"},
     {Role::access, 0, "public protected private"},
     {Role::namespace_word, 0, "namespace"},
     {Role::template_word, 0, "template"},
@@ -68,35 +70,9 @@ constexpr KnownNames known_names[] = {
     {Role::makes_half, 0, "__float2half __float2half_rn __int2half_rn __low2half __high2half"},
 };
 
-/// Takes eight bytes at a time: most of a scan's time goes into looking names up.
-std::uint64_t hash_of_name(std::string_view text) {
-  constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15;
-  const auto load = [&](std::size_t at, auto word) {
-    std::memcpy(&word, text.data() + at, sizeof word);
-    return static_cast<std::uint64_t>(word);
-  };
-  const std::size_t size = text.size();
-  std::uint64_t hash = size;
-  std::uint64_t last = 0;
-  if (size >= 8) {
-    for (std::size_t at = 0; at + 8 < size; at += 8) {
-      hash = (hash ^ load(at, std::uint64_t{})) * multiplier;
-      hash ^= hash >> 32;
-    }
-    last = load(size - 8, std::uint64_t{});
-  } else if (size >= 4) {
-    last = load(0, std::uint32_t{}) << 32 | load(size - 4, std::uint32_t{});
-  } else if (size > 0) {
-    last = load(0, std::uint8_t{}) << 24 | load(size / 2, std::uint8_t{}) << 16 | load(size - 1, std::uint8_t{}) << 8;
-  }
-  hash = (hash ^ last) * multiplier;
-  hash = (hash ^ hash >> 32) * multiplier;
-  return hash ^ hash >> 32;
-}
-
 }  // namespace
 
-Symbols::Symbols() : slots_(1024) {
+Symbols::Symbols() : slots_(mask_ + 1) {
   for (const KnownNames& known : known_names) {
     for (const std::string_view name : split(known.names, " ")) {
       Symbol& symbol = (*this)[name];
@@ -110,36 +86,22 @@ Symbols::Symbols() : slots_(1024) {
 }
 
 Symbol& Symbols::operator[](std::string_view text) {
-  const std::uint64_t hash = hash_of_name(text);
-  const std::size_t mask = slots_.size() - 1;
-  for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
-    Slot& slot = slots_[at];
-    if (slot.symbol == nullptr) {
-      return add(slot, hash, text);
-    }
-    // The hash loses nothing of a name of up to eight bytes.
-    if (slot.hash == hash && slot.symbol->text.size() == text.size() &&
-        (text.size() <= 8 || slot.symbol->text == text)) {
-      return *slot.symbol;
-    }
-  }
+  return find(text, std::accumulate(text.begin(), text.end(), std::uint64_t{0}, hash_step));
 }
 
 Symbol& Symbols::add(Slot& slot, std::uint64_t hash, std::string_view text) {
   slot = {&symbols_.emplace_back(Symbol{text}), hash};
   if (symbols_.size() * 2 > slots_.size()) {
-    std::vector<Slot> larger(slots_.size() * 4);
-    const std::size_t mask = larger.size() - 1;
-    for (const Slot& old : slots_) {
+    mask_ = slots_.size() * 4 - 1;
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(mask_ + 1))) {
       if (old.symbol != nullptr) {
-        std::size_t at = old.hash & mask;
-        while (larger[at].symbol != nullptr) {
-          at = (at + 1) & mask;
+        std::size_t at = first_slot(old.hash);
+        while (slots_[at].symbol != nullptr) {
+          at = (at + 1) & mask_;
         }
-        larger[at] = old;
+        slots_[at] = old;
       }
     }
-    slots_ = std::move(larger);
   }
   return symbols_.back();
 }

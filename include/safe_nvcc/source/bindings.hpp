@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <vector>
 
 #include "safe_nvcc/source/scan.hpp"
 #include "safe_nvcc/source/symbols.hpp"
@@ -18,7 +20,7 @@ struct Binding {
   bool indirect = false;         ///< A pointer, a reference or an array.
   bool read_only = false;
   bool shared = false;
-  bool escaped = false;  ///< It may change unseen from here on.
+  bool escaped = false;   ///< It may change unseen from here on.
   std::size_t block = 0;  ///< How deep in a function it was declared; 0 outside any.
 
   Symbol* symbol = nullptr;
@@ -32,15 +34,16 @@ class Bindings {
  public:
   /// Namespaces and classes are not told apart: a name that two of them give different meanings
   /// has no known type or value.
-  void bind_outside_functions(Symbol& symbol, Binding binding);
-  void bind_local(Symbol& symbol, Binding binding);
+  Binding& bind_outside_functions(Symbol& symbol, const Binding& binding);
+  Binding& bind_local(Symbol& symbol, const Binding& binding, std::size_t block);
 
-  [[nodiscard]] std::size_t mark() const { return locals_.size(); }
+  [[nodiscard]] std::size_t mark() const { return live_; }
   void drop_locals_after(std::size_t mark);
 
  private:
   std::deque<Binding> outer_;
-  std::deque<Binding> locals_;
+  std::vector<std::unique_ptr<Binding>> locals_;  ///< Those from `live_` on are kept for reuse.
+  std::size_t live_ = 0;
 };
 
 }  // namespace safe_nvcc::source

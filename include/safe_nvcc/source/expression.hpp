@@ -7,8 +7,11 @@
 
 namespace safe_nvcc::source {
 
-/// The value of an integer expression, if it is sure. `0 && x` is sure, and what overflows is not.
+/// The value of an integer expression whose names all have sure values, unless it overflows.
 std::optional<std::int64_t> evaluate(Tokens tokens);
+
+/// The truth of a condition, where that is sure: `0 && x` is.
+std::optional<bool> truth_of(Tokens tokens);
 
 /// The same for what makes a dim3: an integer, a dim3 variable, `dim3(...)` or `{...}`.
 Extent evaluate_extent(Tokens tokens);

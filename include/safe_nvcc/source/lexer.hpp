@@ -27,7 +27,8 @@ class Lexer {
   void skip_number();
   void skip_quoted(char quote);
   void skip_raw_string();
-  Code read_name(Token& token);
+  void read_prefixed_string(Token& token);
+  Code read_literal();
   Code read_punctuator();
   void move_to(const char* place);
 

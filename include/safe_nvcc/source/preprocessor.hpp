@@ -35,7 +35,11 @@ class Preprocessor {
   Preprocessor(const File& main, std::optional<Capability> arch, Files& files, Symbols& symbols);
 
   /// The next token, with macros expanded.
-  void next(Token& token);
+  void next(Token& token) {
+    do {
+      pull(token);
+    } while (token.symbol != nullptr && token.symbol->macro != nullptr && expand(token));
+  }
 
   [[nodiscard]] Location location_of(const Token& token) const;
   [[nodiscard]] bool saw_arch() const { return saw_arch_; }
@@ -60,8 +64,20 @@ class Preprocessor {
     std::uint32_t first_line;  ///< Of its first token.
   };
 
+  /// The next token, as it is written.
+  void pull(Token& token) {
+    if (!pending_.empty() && pull_pending(token)) {
+      return;
+    }
+    open_.back().lexer.next(token);
+    if (token.code == codes::directive || token.code == codes::end || !sure_) {
+      finish_pull(token);
+    }
+  }
+
   // preprocessor.cpp
-  void pull(Token& token);
+  bool pull_pending(Token& token);
+  void finish_pull(Token& token);
   void push_file(const File& file);
   bool pop_file();
   void run_directive();

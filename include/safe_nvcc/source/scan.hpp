@@ -67,4 +67,7 @@ struct Pass {
 /// Nothing if the source cannot be read, is past a limit, or does not look like C++.
 std::optional<Facts> scan(const Pass& pass, Files& files);
 
+/// False if neither the source nor any header that it might include holds a `<<<`. Far quicker than a scan.
+bool may_hold_launch(const std::string& path, Files& files);
+
 }  // namespace safe_nvcc::source

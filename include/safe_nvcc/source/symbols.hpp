@@ -97,8 +97,27 @@ class Symbols {
   /// Starts with the names that have a role.
   Symbols();
 
+  /// One step of a name's hash, which the lexer works out as it reads. Names of up to seven bytes never
+  /// collide.
+  static constexpr std::uint64_t hash_step(std::uint64_t hash, char c) {
+    return hash * 257 + static_cast<unsigned char>(c);
+  }
+
   /// `text` must outlive the table.
   Symbol& operator[](std::string_view text);
+
+  Symbol& find(std::string_view text, std::uint64_t hash) {
+    for (std::size_t at = first_slot(hash);; at = (at + 1) & mask_) {
+      Slot& slot = slots_[at];
+      if (slot.symbol == nullptr) {
+        return add(slot, hash, text);
+      }
+      if (slot.hash == hash && slot.symbol->text.size() == text.size() &&
+          (text.size() < 8 || slot.symbol->text == text)) {
+        return *slot.symbol;
+      }
+    }
+  }
 
  private:
   struct Slot {
@@ -106,10 +125,14 @@ class Symbols {
     std::uint64_t hash = 0;
   };
 
+  [[nodiscard]] std::size_t first_slot(std::uint64_t hash) const {
+    return (hash * 0x9E3779B97F4A7C15 >> 32) & mask_;
+  }
   Symbol& add(Slot& slot, std::uint64_t hash, std::string_view text);
 
   std::deque<Symbol> symbols_;
-  std::vector<Slot> slots_;  ///< Open addressing; the size is a power of two.
+  std::size_t mask_ = 1023;
+  std::vector<Slot> slots_;  ///< Open addressing, in `mask_ + 1` slots.
 };
 
 }  // namespace safe_nvcc::source
