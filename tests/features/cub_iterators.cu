@@ -1,0 +1,1 @@
+#include <cub/iterator/counting_input_iterator.cuh>

@@ -1,0 +1,2 @@
+#include <cub/thread/thread_operators.cuh>
+cub::Sum sum;

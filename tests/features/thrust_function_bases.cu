@@ -1,0 +1,2 @@
+#include <thrust/functional.h>
+struct F : thrust::unary_function<int,int> {};

@@ -1,0 +1,164 @@
+#include "scanning.hpp"
+
+namespace safe_nvcc::testing {
+namespace {
+
+bool has_device_double(const std::string& text) {
+  return line_of_double(scan_text(text)) > 0;
+}
+
+bool kernel_has_double(const std::string& body, const std::string& before = "") {
+  return has_device_double(cat(before, "\n__global__ void k(float* p, int n) {\n", body, "\n}"));
+}
+
+std::string operand_in(const std::string& argument) {
+  const auto facts = scan_text(
+      cat("typedef __half real; struct S { half h; int i; };\n",
+          "__global__ void k(const __half* h, real r, int i, S s, half2 v, unsigned long long* u) {\n",
+          "  __hadd(", argument, ", 1);\n}"));
+  REQUIRE(facts.uses.size() == 1);
+  return facts.uses[0].operand;
+}
+
+}  // namespace
+
+TEST_CASE("constants give a launch its size") {
+  CHECK(block_in("k<<<n, 1 << 11>>>();") == 2048);
+  CHECK(block_in("k<int, a<b>><<<f<1, 2>(), 0x800u>>>(n);") == 2048);
+  CHECK(block_in("k<<<1, (int)N * sizeof(float)>>>();", "static const size_t N = 1'024;") == 4096);
+  CHECK(block_in("k<<<1, static_cast<unsigned>(cfg::N)>>>();", "namespace cfg { constexpr int N{8}; }") == 8);
+  CHECK(block_in("k<<<1, C>>>();", "enum E { A = 6, B, C };") == 8);
+  CHECK(block_in("int a = 2, t = a * 4; int blocks = (n + t - 1) / t; k<<<blocks, t>>>(t);") == 8);
+  CHECK(block_in("int t = 8; printf(\"%d\", t); for (int i = 0; i < n; ++i) { k<<<1, t>>>(); }") == 8);
+  CHECK(block_in("int t; t = 8; if (n < 1) return; k<<<1, t>>>();") == 8);
+}
+
+TEST_CASE("a dim3 is followed in each of its spellings") {
+  const auto body =
+      GENERATE("dim3 b(8, 4); k<<<1, b>>>();", "const dim3 g(n), b{8, 4, 1}; k<<<g, b>>>();",
+               "dim3 b = dim3(8, 4); dim3 g(n / b.x, b.y); k<<<g, b>>>();", "k<<<1, dim3(8, 4)>>>();",
+               "auto b = dim3(8, 4); k<<<1, b>>>();", "dim3 b; b.x = 8; b.y = 4; k<<<1, b>>>();",
+               "dim3 b = {8, 4}; k<<<1, b, 0, stream>>>();", "k<<<{1, 1}, {8, 4}>>>();");
+  CAPTURE(body);
+  const auto facts = scan_text(cat("void f(int n) { ", body, " }"));
+  REQUIRE(facts.launches.size() == 1);
+  CHECK(facts.launches[0].block == source::Extent{8, 4, 1});
+}
+
+TEST_CASE("a value that may have changed is not known") {
+  const auto change =
+      GENERATE("t /= 2;", "t--;", "if (n) t = 4;", "while (n) { t = 4; }", "query(&t);", "clamp(t);",
+               "int& r = t; r = 4;", "std::cin >> t;", "t = n;", "auto g = [&] { t = 4; };",
+               "\n#ifdef _WIN32\nt = 4;\n#endif\n", "for (t = 4; n;) {}", "int* p = &t; t = 8; *p = 4;");
+  CAPTURE(change);
+  CHECK(block_in(cat("int t = 8; ", change, " k<<<1, t>>>();")) == 0);
+}
+
+TEST_CASE("a name that may mean something else is not known") {
+  const std::string constant = "const int N = 8;\n";
+  CHECK(block_in("k<<<1, N>>>();", "int N = 8;") == 0);
+  CHECK(block_in("Size N = get(); k<<<1, N>>>();", constant) == 0);
+  CHECK(block_in("for (int N = 1; n; ++N) k<<<1, N>>>();", constant) == 0);
+  CHECK(block_in("k<<<1, other::N>>>();", constant) == 0);
+  CHECK(block_in("k<<<1, N>>>();", "namespace a { const int N = 8; } namespace b { const int N = 4; }") == 0);
+  CHECK(block_in("{ const int N = 4; } k<<<1, N>>>();", constant) == 8);
+  CHECK(block_in("char t = 300; k<<<1, t>>>();") == 0);
+  CHECK(block_of(scan_text(constant + "void f(const int N = 8) { k<<<1, N>>>(); }")) == 0);
+  CHECK(block_of(scan_text(constant + "template <int N> void f() { k<<<1, N>>>(); } void g() { f<4>(); }")) ==
+        0);
+  CHECK(block_of(scan_text(constant + "struct S { int N; void f(); }; void S::f() { k<<<1, N>>>(); }")) == 0);
+}
+
+TEST_CASE("a launch that may never run is left out") {
+  const auto body = GENERATE(
+      "if (n) k<<<1, 8>>>();", "if (n) {} else { k<<<1, 8>>>(); }", "switch (n) { case 1: k<<<1, 8>>>(); }",
+      "if (8 > 4) return; k<<<1, 8>>>();", "if (p.maxThreadsPerBlock < 8) { return; } k<<<1, 8>>>();",
+      "auto g = [] { k<<<1, 8>>>(); };", "\n#if __GNUC__\nk<<<1, 8>>>();\n#endif", "// k<<<1, 8>>>();",
+      "k<<<1, 8>>>(); expect(cudaErrorInvalidConfiguration);", "ONLY_IF(x, k<<<1, 8>>>());");
+  CAPTURE(body);
+  CHECK(block_in(body) == 0);
+  CHECK(block_of(scan_text("template <class T> void unused() { k<<<1, 8>>>(); }")) == 0);
+}
+
+TEST_CASE("a launch knows its kernel") {
+  const std::string kernel =
+      "__global__ void __launch_bounds__(64) k(int* p) { __shared__ float a[8][4], idle[9]; a[0][0] = 1; *p "
+      "= a[1][1]; }\n";
+  const source::Launch alone = scan_text(kernel + "void f() { k<<<1, 8, 100>>>(0); }").launches.at(0);
+  CHECK(alone.thread_bound == 64);
+  CHECK(alone.static_shared == 128);
+  CHECK(alone.dynamic_shared == 100);
+  CHECK_FALSE(alone.may_opt_in);
+  CHECK(scan_text(kernel + "void f() { allow(k); k<<<1, 8, 100>>>(0); }").launches.at(0).may_opt_in);
+}
+
+TEST_CASE("device code is what a kernel reaches") {
+  const std::string helper = "__host__ __device__ float g(float x) { return (double)x; }";
+  CHECK(has_device_double("extern \"C\" { __global__ void k(double* p) {} }"));
+  CHECK(has_device_double(
+      "template <class T> __global__ void k(T* p) {} void f() { k<double><<<1, 1>>>(0); }"));
+  CHECK(has_device_double("void f() { run([] __device__(int i) { double x; }); }"));
+  CHECK(kernel_has_double("real x;", "typedef double wide; using real = wide;"));
+  CHECK(kernel_has_double("if (n > 0) { *p = g(1); }", helper));
+  CHECK(kernel_has_double("S s; s.g();", "struct S { public: __device__ void g() const { double x; } };"));
+  CHECK(kernel_has_double("g<1>();", "#define DEV __device__\ntemplate <int I> DEV void g() { double x; }"));
+
+  CHECK_FALSE(kernel_has_double("", helper + " float h() { return g(1); }"));
+  CHECK_FALSE(kernel_has_double("g(1.f);", "__device__ void g(double) {} __device__ void g(float) {}"));
+  CHECK_FALSE(kernel_has_double("max(1, 2);", "__device__ double max(double a, float b) { return a; }"));
+  CHECK_FALSE(kernel_has_double("lib::g(1);", helper));
+  CHECK_FALSE(kernel_has_double("n = sizeof(double); const double pi = 3.14; puts(\"double\");"));
+  CHECK_FALSE(kernel_has_double("double x;", "#define double float"));
+  CHECK_FALSE(has_device_double("template <class T> __global__ void unused(T* p) { double x; }"));
+}
+
+TEST_CASE("code that the compiler may drop is left out") {
+  const auto body = GENERATE(
+      "if (__CUDA_ARCH__ >= 130) { double x; }", "if (supported()) *p = (double)n;",
+      "if constexpr (a) {} else { double x; }", "NV_IF_TARGET(NV_IS_HOST, (if (n) {} double x;))",
+      "#if __CUDA_ARCH__ < 130\nreturn;\n#endif\ndouble x;", "#ifndef __CUDA_ARCH__\ndouble x;\n#endif");
+  CAPTURE(body);
+  CHECK_FALSE(kernel_has_double(body));
+}
+
+TEST_CASE("branches that each open a brace do not lose the reader") {
+  CHECK(line_of_double(scan_text(
+            "#ifdef _WIN32\nvoid f(int) {\n#else\nvoid f() {\n#endif\n}\n__global__ void k(double) {}")) ==
+        7);
+}
+
+TEST_CASE("a long table is passed over") {
+  const std::string table = cat("int table[] = {", join(Strings(5000, "1"), ","), "};\n");
+  CHECK(line_of_double(scan_text(table + "__global__ void k(double) {}")) == 2);
+}
+
+TEST_CASE("a call's first argument has a type where that is plain") {
+  CHECK(operand_in("h[i + 1]") == "__half");
+  CHECK(operand_in("*(h + 1)") == "__half");
+  CHECK(operand_in("r") == "__half");
+  CHECK(operand_in("s.h") == "half");
+  CHECK(operand_in("v.x") == "__half");
+  CHECK(operand_in("(half)i") == "half");
+  CHECK(operand_in("__float2half(1.f)") == "__half");
+  CHECK(operand_in("&u[1]") == "long long");
+  CHECK(operand_in("s.i") == "int");
+  CHECK(operand_in("(int)h[0]") == "int");
+  CHECK(operand_in("h[0] > h[1]").empty());
+  CHECK(operand_in("unknown(h)").empty());
+}
+
+TEST_CASE("a name that the project declares is its own") {
+  const std::string kernel = "__global__ void k() { printf(\"\"); }";
+  CHECK(scan_text(kernel).uses.size() == 1);
+  CHECK(scan_text("__device__ int printf(const char*);" + kernel).uses.empty());
+  CHECK(scan_text("#define printf(...)\n" + kernel).uses.empty());
+  CHECK(scan_text("__global__ void k() { mine::printf(); }").uses.empty());
+}
+
+TEST_CASE("inline assembly is joined") {
+  const auto facts = scan_text("__global__ void k() { asm volatile(\"wgmma.\" \"fence;\" ::: \"memory\"); }");
+  REQUIRE(facts.uses.size() == 1);
+  CHECK(facts.uses[0].name == "wgmma.fence;");
+}
+
+}  // namespace safe_nvcc::testing
