@@ -90,8 +90,7 @@ Finding explain_load_failure(const Evidence& evidence, const std::string& lost, 
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
       return finding("smoke-failed", cat("there is only code for ", images), rebuild);
     case CUDA_ERROR_NOT_FOUND:
-      return finding("smoke-failed",
-                     cat("the device link, for ", images, ", left it with no code for this GPU"),
+      return finding("smoke-failed", cat("the device link gave it no code for this GPU, from ", images),
                      rebuild + ", in the compile and in the link");
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION: {
       const auto needed = failure.ptx ? first_driver_for(evidence.rules, *failure.ptx) : std::nullopt;

@@ -33,6 +33,7 @@ class FileLoader {
           break;
         case FatBinary::Role::leftover:
           leftovers[code.object].push_back(&code);
+          linked.try_emplace(code.object);  // A link for PTX alone may leave no image.
           break;
         case FatBinary::Role::relocatable:
           relocatable.push_back(&code);
@@ -142,39 +143,46 @@ class FileLoader {
   /// links their inputs again, and so do we.
   std::vector<driver_api::CUmodule> linked_modules(const FatBinaryList& linked, const FatBinaryList& inputs) {
     std::vector<driver_api::CUmodule> modules;
+    FatBinaryList unfit;
     for (const FatBinary* code : linked) {
       try {
         modules.push_back(calls_.load(code->bytes.read_all().c_str()));
+        resolve_kernels(modules.back(), {code});
       } catch (const CallError& error) {
-        if (error.code != driver_api::CUDA_ERROR_NO_BINARY_FOR_GPU) {
+        if (error.code != driver_api::CUDA_ERROR_NO_BINARY_FOR_GPU && !code->images.empty()) {
           throw;
         }
-        if (inputs.empty()) {
-          trial_.needs_link_inputs = trial_.needs_link_inputs || !file_.kernel_names(*code).empty();
-          break;
-        }
-        modules.push_back(link_now(inputs));
-        resolve_kernels(modules.back(), inputs);
-        break;
+        unfit.push_back(code);
       }
-      resolve_kernels(modules.back(), {code});
+    }
+    if (inputs.empty()) {
+      trial_.needs_link_inputs = trial_.needs_link_inputs || first_with_kernels(unfit) != nullptr;
+    } else if (linked.empty() || !unfit.empty()) {
+      modules.push_back(link_now(inputs));
+      resolve_kernels(modules.back(), inputs);
     }
     return modules;
   }
 
+  [[nodiscard]] const FatBinary* first_with_kernels(const FatBinaryList& list) const {
+    const auto* found =
+        find_first(list, [&](const FatBinary* code) { return !file_.kernel_names(*code).empty(); });
+    return found != nullptr ? *found : nullptr;
+  }
+
   /// A link passes over an input that has nothing for its arch, and the result loads all the same.
-  void look_for_dropped_kernels(const std::vector<driver_api::CUmodule>& modules, const FatBinary& linked,
+  void look_for_dropped_kernels(const std::vector<driver_api::CUmodule>& modules, const FatBinaryList& linked,
                                 const FatBinaryList& inputs) {
     for (const Gap& gap : coverage_.gaps) {
       if (gap.obstacle != Obstacle::dropped ||
-          (gap.fat_binary != &linked && !holds(inputs, gap.fat_binary))) {
+          (!holds(linked, gap.fat_binary) && !holds(inputs, gap.fat_binary))) {
         continue;
       }
       const std::string* lost = find_first(gap.kernels, [&](const std::string& name) {
         return !any_is(modules, [&](driver_api::CUmodule module) { return has_kernel(module, name); });
       });
       if (lost != nullptr) {
-        fail(linked, {"cuModuleGetFunction", driver_api::CUDA_ERROR_NOT_FOUND}, *lost);
+        fail(*gap.fat_binary, {"cuModuleGetFunction", driver_api::CUDA_ERROR_NOT_FOUND}, *lost);
       }
     }
   }
@@ -183,15 +191,16 @@ class FileLoader {
     try {
       const auto modules = linked_modules(linked, inputs);
       if (!modules.empty()) {
-        look_for_dropped_kernels(modules, *linked.front(), inputs);
+        look_for_dropped_kernels(modules, linked, inputs);
       }
       for (const driver_api::CUmodule module : modules) {
         SAFE_NVCC_CALL(calls_, cuModuleUnload)(module);
       }
     } catch (const CallError& error) {
-      const auto* lost =
-          find_first(inputs, [&](const FatBinary* input) { return !file_.kernel_names(*input).empty(); });
-      fail_if_it_has_kernels(lost != nullptr ? **lost : *linked.front(), error);
+      const FatBinary* lost = first_with_kernels(inputs.empty() ? linked : inputs);
+      if (lost != nullptr) {
+        fail_if_it_has_kernels(*lost, error);
+      }
     }
   }
 

@@ -165,6 +165,12 @@ def test_a_file_with_nothing_to_load_never_passes(work, built, name, words):
     assert words in report.text
 
 
+def test_a_device_link_that_left_no_image_is_done_again(work, built):
+    work.must(real_nvcc("12.4"), "-rdc=true", "-arch=compute_80", "k.cu", built / "main.o")
+    assert smoke(work, "a.out")["gpus"][0]["files"] == [{"path": "a.out", "kernels": 1}]
+    assert smoke(work, "a.out", gpus="7.5")["gpus"][0]["files"][0]["error"] == 500
+
+
 def test_a_folder_is_searched(work, built):
     tried = [file["path"].rpartition("/")[2] for file in smoke(work, built)["gpus"][0]["files"]]
     assert tried == ["app", "dlink.o", "lib.a", "rdc", "rdc.a", "rdc_no_ptx", "sm_80.o"]

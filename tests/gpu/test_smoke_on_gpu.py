@@ -26,6 +26,8 @@ def toolkit_file(pattern):
 def test_smoke_inspect_and_the_program_agree(work, run):
     built = launch_build(run["toolkit"], run["flags"]).path(work)
     env = dict([run["environment"].split("=")]) if run["environment"] else {}
+    # CUDA_DISABLE_PTX_JIT does not stop PTX that the driver has in its cache.
+    work.env["CUDA_CACHE_PATH"] = str(work.path / "driver-cache")
     error = launch(work, built, env=env).error
 
     smoke = report_of(work, "smoke", built, env=env)
@@ -35,6 +37,7 @@ def test_smoke_inspect_and_the_program_agree(work, run):
     else:
         assert (smoke["result"], smoke["status"]) == (("failed", 1) if error else ("passed", 0))
         assert smoke["gpus"][0]["kernel"]["result"] == "passed"
+        assert error or smoke["gpus"][0]["files"][0]["kernels"] > 0
 
     if is_the_recorded_machine(work):
         assert error == int(run["error"])
@@ -60,7 +63,6 @@ def test_a_compat_library_is_blamed_only_if_the_program_fails_with_it(work):
     built = WORKING.path(work)
     error = launch(work, built, env=env).error
     report = report_of(work, "smoke", built, env=env)
-    print(error, report)
     assert (smoke_error(report), codes_in(report)) == (error, ["driver-compat-library"] if error else [])
 
 
@@ -81,7 +83,6 @@ def test_doctor_names_the_variable(work, variable, value, code, status):
 
 def test_doctors_settings_build_a_program_that_runs_here(work):
     screen = work.must(SAFE_NVCC, "doctor").stdout
-    print(screen)
     assert "right values" in screen
     work.write("safe-nvcc.toml", screen[screen.index("\n# ") :])
     source = Path(__file__).parent / "programs/launch.cu"
