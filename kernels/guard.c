@@ -64,12 +64,22 @@ typedef struct {
 
 enum { max_kernels = 65536, kept_for_reports = 1024 };
 
-// Not on the heap, which dlclose would leak. Only the pages in use cost memory.
-__attribute__((common, visibility("hidden"))) struct {
+// Not on the heap, which dlclose would leak. Only the pages in use cost memory. C cannot ask for one
+// copy among all objects, except as a common symbol, which some links refuse.
+#define kernels safe_nvcc_guard_kernels_1
+extern __attribute__((visibility("hidden"))) struct {
   unsigned count;
   Kernel all[max_kernels];
-} safe_nvcc_guard_kernels_1;
-#define kernels safe_nvcc_guard_kernels_1
+} kernels;
+// clang-format off
+__asm__(".pushsection .bss.safe_nvcc_guard_kernels_1, \"awG\", %nobits, safe_nvcc_guard_kernels_1, comdat\n"
+        ".weak safe_nvcc_guard_kernels_1\n"
+        ".hidden safe_nvcc_guard_kernels_1\n"
+        ".balign 8\n"
+        "safe_nvcc_guard_kernels_1: .zero 8 + 65536 * 32\n"
+        ".popsection");
+// clang-format on
+_Static_assert(sizeof kernels <= 8 + 65536 * 32, "the table must fit in its section");
 
 static Kernel* add_kernel(Kernel kernel, unsigned limit) {
   unsigned index = __atomic_load_n(&kernels.count, __ATOMIC_RELAXED);

@@ -39,7 +39,8 @@ std::string run_guard_tool(const os::Path& tool, Strings arguments) {
 /// Whether every object of a link should agree on this option.
 bool shapes_the_abi(std::string_view option) {
   const Strings starts = {
-      "-fcf-protection", "-mbranch-protection=", "-mcmodel=", "-m32", "-m64", "--target=", "--sysroot="};
+      "-fcf-protection", "-mbranch-protection=", "-mcmodel=", "-mabi=", "-m32", "-m64", "--target=",
+      "--sysroot="};
   return any_is(starts, [&](const std::string& start) { return option.starts_with(start); });
 }
 

@@ -132,8 +132,11 @@ def test_a_shared_library_exports_nothing_of_the_guard(work, objects):
     assert reported(work, LD_LIBRARY_PATH=".") == ["other()", *KERNELS]
 
 
-def test_the_stack_stays_unexecutable(work, objects):
-    link_with_gxx(work, objects / "out/other.o", objects / "out/every.o")
+def test_guarded_objects_pass_a_fussy_link_and_share_one_table(work, objects):
+    fussy = "-Wl,--warn-common,--fatal-warnings,--gc-sections"
+    link_with_gxx(work, objects / "out/other.o", objects / "out/every.o", fussy)
+    assert reported(work) == ["other()", *KERNELS]
+    assert int(work.must("size", "a.out").stdout.splitlines()[1].split()[2]) < 3 << 20
     assert re.search(r"GNU_STACK.* RW ", work.must("readelf", "-lW", "a.out").stdout)
 
 
@@ -196,6 +199,24 @@ def test_the_members_of_a_library_are_guarded(work):
     assert guard(work, "-lib", "caller.c", "runtime.c", "-o", "odd name.a").stderr == ""
     work.must("gcc", "odd name.a", DRIVER)
     assert "[launch-failed]" in run_caller(work).stderr
+
+
+def test_a_partial_link_can_be_linked_again(work):
+    guard(
+        work,
+        "-nodlink",
+        "-cudart",
+        "none",
+        "-cudadevrt",
+        "none",
+        "-Xcompiler",
+        "-r",
+        "caller.c",
+        "-o",
+        "part.o",
+    )
+    guard(work, "-nodlink", "-cudart", "none", "part.o", "runtime.c", "-Xlinker", DRIVER)
+    assert run_caller(work).stderr.count("[launch-failed]") == 1
 
 
 def test_clang_can_be_the_host_compiler(work):

@@ -26,7 +26,7 @@ struct CUmod_st {
 };
 
 struct CUlinkState_st {
-  std::string output = "linked, and empty";
+  std::string output = "linked";
 };
 
 namespace {
@@ -187,15 +187,15 @@ CUresult cuLinkCreate_v2(unsigned /*option_count*/, CUjit_option* /*options*/, v
   return CUDA_SUCCESS;
 }
 
-/// Like the real linker, it passes over an input that has nothing for the GPU.
+/// Like the real linker, it passes over an input that has nothing for the GPU. The result then lacks kernels.
 CUresult cuLinkAddData_v2(CUlinkState state, CUjitInputType /*type*/, void* data, std::size_t /*size*/,
                           const char* /*name*/, unsigned /*option_count*/, CUjit_option* /*options*/,
                           void** /*values*/) {
   STAND_IN_ENTER(CUresult)
   int arch = 0;
   const CUresult result = choose(entries_of(static_cast<const char*>(data)), *stand_in::current_gpu(), arch);
-  if (result == CUDA_SUCCESS) {
-    state->output = "linked";
+  if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    state->output = "linked, and empty";
   }
   return result == CUDA_ERROR_NO_BINARY_FOR_GPU ? CUDA_SUCCESS : result;
 }
