@@ -58,6 +58,15 @@ void offer_shim_headers(const Session& session, const Job& job) {
   }
 }
 
+/// Of our parent and of its parent, as a cache or a shell may stand between us and a build system.
+Strings words_of_callers() {
+  const auto parent = os::Ancestor::parent();
+  const auto grandparent = parent ? parent->next() : std::nullopt;
+  Strings words = parent ? parent->starting_words() : Strings{};
+  extend(words, grandparent ? grandparent->starting_words() : Strings{});
+  return words;
+}
+
 /// One wrapped command, from its plan to its exit status.
 class WrappedBuild {
  public:
@@ -111,7 +120,7 @@ class WrappedBuild {
   Plan plan(bool additions) {
     Policy policy = session_.settings().policy;
     policy.additions = additions;
-    std::optional<Plan> probe = plan_build_probe(asked_, context_, policy);
+    std::optional<Plan> probe = plan_build_probe(asked_, context_, policy, Lazy<Strings>(words_of_callers));
     is_probe_ = probe.has_value();
     return probe ? *std::move(probe) : make_plan(asked_, context_, policy);
   }

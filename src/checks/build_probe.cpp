@@ -33,6 +33,17 @@ std::string flags_given_to_try_compile(const ReadFile& read_file) {
   return flags;
 }
 
+/// The flags that the user gave the build system for the whole project, which its probes inherit.
+std::string flags_given_by_user(const BuildProbeRule& probe, const Strings& callers_words) {
+  std::string flags;
+  for (const std::string& word : callers_words) {
+    if (holds(probe.project_flags, word.substr(0, word.find('=')))) {
+      flags += word + '\n';
+    }
+  }
+  return flags;
+}
+
 /// Without the quoting, which differs between CMake's files and the command line.
 std::string bare_flag_text(std::string text) {
   std::erase_if(text, [](char c) { return c == '"' || c == '\\' || c == '\''; });
@@ -56,7 +67,8 @@ bool identifies_compiler(const Job& job, const Rules& rules) {
   return probe != nullptr && probe->role == BuildProbeRule::Role::identify;
 }
 
-std::optional<Plan> plan_build_probe(const Command& command, Context context, Policy policy) {
+std::optional<Plan> plan_build_probe(const Command& command, Context context, Policy policy,
+                                     const Lazy<Strings>& callers_words) {
   const BuildProbeRule* probe = find_build_probe(command.job, context.rules);
   if (probe == nullptr) {
     return std::nullopt;
@@ -74,7 +86,10 @@ std::optional<Plan> plan_build_probe(const Command& command, Context context, Po
           return contains(flags, bare_flag_text(item.words.back()));
         };
   } else if (probe->role == BuildProbeRule::Role::question) {
-    policy.is_under_test = [](const Item&) { return true; };
+    policy.is_under_test =
+        [flags = bare_flag_text(flags_given_by_user(*probe, *callers_words))](const Item& item) {
+          return item.origin == Origin::arguments && !contains(flags, bare_flag_text(item.words.back()));
+        };
   }
   return make_plan(command, context, policy);
 }

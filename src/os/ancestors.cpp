@@ -30,6 +30,17 @@ std::optional<Ancestor> Ancestor::parent() {
   return describe_process(::getppid());
 }
 
+Strings Ancestor::starting_words() const {
+  Strings words;
+  for (const char* part : {"cmdline", "environ"}) {
+    const std::string text = read_file(cat("/proc/", id, '/', part), 4U << 20U).value_or("");
+    for (const std::string_view word : split_exactly(text, '\0')) {
+      words.emplace_back(word);
+    }
+  }
+  return words;
+}
+
 std::optional<Ancestor> Ancestor::next() const {
   return describe_process(parent_id);
 }

@@ -7,7 +7,7 @@ BuildProbeRule BuildProbeRule::from_row(const Row& row) {
   if (!role) {
     row.reject("role", "is missing");
   }
-  return {row.id(), static_cast<Role>(*role), row.find("output_holds")};
+  return {row.id(), static_cast<Role>(*role), row.find("output_holds"), row.list("project_flags")};
 }
 
 }  // namespace safe_nvcc

@@ -1,10 +1,16 @@
 #include "safe_nvcc/rules/validate.hpp"
 
+#include "safe_nvcc/rules/allocation.hpp"
 #include "safe_nvcc/rules/archs.hpp"
+#include "safe_nvcc/rules/build_probes.hpp"
+#include "safe_nvcc/rules/compat.hpp"
 #include "safe_nvcc/rules/drivers.hpp"
 #include "safe_nvcc/rules/errors.hpp"
 #include "safe_nvcc/rules/features.hpp"
+#include "safe_nvcc/rules/flags.hpp"
 #include "safe_nvcc/rules/gpus.hpp"
+#include "safe_nvcc/rules/host_compilers.hpp"
+#include "safe_nvcc/rules/linking.hpp"
 #include "safe_nvcc/rules/toolkits.hpp"
 
 namespace safe_nvcc {
@@ -18,8 +24,11 @@ void read_tables_in_use(const Rules& rules) {
 }  // namespace
 
 void validate_rules(const Rules& rules) {
-  read_tables_in_use<ArchRule, BehaviourRule, CompressModeRule, DriverRule, FeatureRule, GpuRule, OptionRule,
-                     ToolkitRule>(rules);
+  read_tables_in_use<AllocationRule, ArchRule, BehaviourRule, BuildProbeRule, CompatDefaultRule,
+                     CompatDialectRule, CompatFieldsRule, CompatHeaderRule, CompatLibraryRule, CompatStubRule,
+                     CompilerPackageRule, CompressModeRule, DriverRule, ErrorRule, FeatureRule, GpuRule,
+                     HostCompilersRule, HostFlagsRule, LinkExceptionRule, OptionRule, OptionValueRule,
+                     ShimFolderRule, ToolkitRule>(rules);
 }
 
 }  // namespace safe_nvcc

@@ -3,12 +3,9 @@
 import json
 
 import pytest
-from harness import SAFE_NVCC, program
+from harness import ROOT, SAFE_NVCC, program
 
-STORED_LOG = """\
-{"code":"arch-removed","severity":"warning","message":"old [{0}]","fix":"drop it","subject":"/src/a.cu"}
-{"code":"launch-over-limit","severity":"warning","message":"big","fix":"","file":"a b.cu","line":7,"subject":""}
-"""
+STORED_LOG = (ROOT / "tests/stored/1/findings.log").read_text()
 
 
 def test_a_500_file_build_loses_nothing_and_stays_readable(work):

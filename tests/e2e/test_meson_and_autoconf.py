@@ -4,7 +4,7 @@ import pytest
 from harness import SAFE_NVCC, images_of, newest, program, real_nvcc
 
 MESON_BUILD = """
-project('demo', 'cuda')
+project('demo', 'cpp', 'cuda')
 cuda = meson.get_compiler('cuda')
 message('answers', cuda.compiles('int i;'), cuda.compiles('int i;', args: '-arch=sm_70'),
         cuda.compiles('int i;', args: '-arch=sm_80'))
@@ -34,7 +34,7 @@ def test_meson_through_a_native_file(shimmed, age):
 def test_meson_puts_ccache_in_front_and_still_gets_the_right_object(shimmed):
     program("ccache")
     shimmed.write(
-        "meson.build", "project('demo', 'cuda')\nstatic_library('k', 'k.cu', cuda_args: '-arch=auto')"
+        "meson.build", "project('demo', 'cpp', 'cuda')\nstatic_library('k', 'k.cu', cuda_args: '-arch=auto')"
     )
     shimmed.env["PATH"] = f"{shimmed.path}/cuda/bin:{shimmed.env['PATH']}"
     assert "ccache nvcc" in shimmed.must(program("meson"), "setup", "build").stdout

@@ -11,6 +11,8 @@ bool identifies_compiler(const Job& job, const Rules& rules);
 
 /// If the command is one with which a build system learns about the compiler, the plan for it.
 /// Such a plan never refuses, and its findings are for showing only if nvcc fails.
-std::optional<Plan> plan_build_probe(const Command& command, Context context, Policy policy);
+/// `callers_words` are the arguments and the environment that the build system was started with.
+std::optional<Plan> plan_build_probe(const Command& command, Context context, Policy policy,
+                                     const Lazy<Strings>& callers_words);
 
 }  // namespace safe_nvcc

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "safe_nvcc/os/files.hpp"
+#include "safe_nvcc/support/text.hpp"
 
 namespace safe_nvcc::os {
 
@@ -11,6 +12,9 @@ namespace safe_nvcc::os {
 struct Ancestor {
   static std::optional<Ancestor> parent();
   [[nodiscard]] std::optional<Ancestor> next() const;
+
+  /// Its arguments, and the NAME=value words of the environment that it started with.
+  [[nodiscard]] Strings starting_words() const;
 
   int id = 0;
   int parent_id = 0;

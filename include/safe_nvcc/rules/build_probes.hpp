@@ -18,6 +18,7 @@ struct BuildProbeRule {
   std::string input;
   Role role = Role::question;
   std::optional<std::string> output_holds;
+  Strings project_flags;
 };
 
 }  // namespace safe_nvcc
