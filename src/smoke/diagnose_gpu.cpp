@@ -184,7 +184,14 @@ Finding diagnose_load(const Evidence& evidence, const std::string& path, const F
       cat(failure.kernel.empty() ? "" : cat("kernel ", demangle(failure.kernel), " in "), place,
           file.failures > 1 ? cat(", and ", file.failures - 1, " more of its fat binaries,") : "",
           " would not run on ", gpu);
-  return explain_load_failure(evidence, lost, failure, gpu);
+  Finding finding = explain_load_failure(evidence, lost, failure, gpu);
+  if (finding.code == "smoke-failed" && failure.error.code == driver_api::CUDA_ERROR_NO_BINARY_FOR_GPU &&
+      file.kernels > 0) {
+    finding.code = "smoke-partial";
+    finding.fix +=
+        "; its other kernels load, so if the program picks among them as it runs, ignore this code";
+  }
+  return finding;
 }
 
 }  // namespace safe_nvcc

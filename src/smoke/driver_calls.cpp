@@ -56,7 +56,7 @@ std::vector<ListedDevice> list_devices(const DriverCalls& calls, const os::Send&
 }
 
 void send_file_trial(const FileTrial& file, const os::Send& send) {
-  send(ChildRecord::write("file", file.kernels, file.failures, int{file.needs_link_inputs}));
+  send(ChildRecord::write("file", file.kernels, file.failures, static_cast<int>(file.needs_link_inputs)));
   if (const auto& failure = file.first_failure) {
     send(ChildRecord::write("load-failure", failure->error.call, failure->error.code, failure->error.log,
                             failure->member, failure->kernel, join(failure->images, " "),
@@ -65,8 +65,8 @@ void send_file_trial(const FileTrial& file, const os::Send& send) {
 }
 
 void send_kernel_trial(const KernelTrial& kernel, const os::Send& send) {
-  send(
-      ChildRecord::write("kernel", int{kernel.loaded}, int{kernel.portable}, kernel.cuda_arch, kernel.wrong));
+  send(ChildRecord::write("kernel", static_cast<int>(kernel.loaded), static_cast<int>(kernel.portable),
+                          kernel.cuda_arch, kernel.wrong));
   if (kernel.error) {
     send(ChildRecord::write("kernel-error", kernel.error->call, kernel.error->code, kernel.error->log));
   }

@@ -50,7 +50,11 @@ class FileLoader {
 
  private:
   void fail(const FatBinary& code, const CallError& error, const std::string& kernel) {
-    if (trial_.failures++ > 0) {
+    // A lack of code may be meant, so it must not hide a failure of another kind.
+    const auto lacks_code = [](const CallError& each) {
+      return each.code == driver_api::CUDA_ERROR_NO_BINARY_FOR_GPU;
+    };
+    if (trial_.failures++ > 0 && (lacks_code(error) || !lacks_code(trial_.first_failure->error))) {
       return;
     }
     LoadFailure& failure = trial_.first_failure.emplace(LoadFailure{error, code.member, kernel});

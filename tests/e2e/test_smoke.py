@@ -171,6 +171,17 @@ def test_a_device_link_that_left_no_image_is_done_again(work, built):
     assert smoke(work, "a.out", gpus="7.5")["gpus"][0]["files"][0]["error"] == 500
 
 
+def test_a_file_with_code_for_several_gpus_has_a_code_of_its_own(work, built):
+    work.must(real_nvcc("13.2"), "-c", "-arch=sm_90a", "k.cu")
+    work.must("ar", "cr", "mixed.a", "k.o", built / "sm_80.o")
+    report = smoke(work, "mixed.a")
+    assert (report.status, report.codes) == (1, ["smoke-partial"])
+    assert smoke(work, "--ignore", "smoke-partial", "mixed.a").status == 0
+    # The missing code comes first, and must not hide the PTX that is too new.
+    report = smoke(work, "--ignore", "smoke-partial", "mixed.a", CUDA_FORCE_PTX_JIT="1")
+    assert (report.status, report["gpus"][0]["files"][0]["error"]) == (1, 222)
+
+
 def test_a_folder_is_searched(work, built):
     tried = [file["path"].rpartition("/")[2] for file in smoke(work, built)["gpus"][0]["files"]]
     assert tried == ["app", "dlink.o", "lib.a", "rdc", "rdc.a", "rdc_no_ptx", "sm_80.o"]
