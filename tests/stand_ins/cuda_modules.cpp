@@ -39,6 +39,7 @@ struct Entry {
   int ptx_version = 0;
   char suffix = 0;
   int source_arch = 0;  ///< Of machine code, if it can be read.
+  bool empty = false;
 };
 
 template <class T>
@@ -72,8 +73,10 @@ std::vector<Entry> fat_binary_entries(const char* image) {
                          (flags & 0x100000) != 0   ? 'a'
                          : (flags & 0x200000) != 0 ? 'f'
                                                    : '\0'});
-      entries.back().source_arch =
-          source_arch_of({at + read_at<std::uint32_t>(at, 4), read_at<std::uint64_t>(at, 8)});
+      const std::string_view payload(at + read_at<std::uint32_t>(at, 4), read_at<std::uint64_t>(at, 8));
+      entries.back().source_arch = source_arch_of(payload);
+      entries.back().empty =
+          payload.starts_with("\177ELF") && payload.find(".text.") == std::string_view::npos;
     }
   }
   return entries;
@@ -102,7 +105,7 @@ bool fits(const Entry& entry, const stand_in::Gpu& gpu) {
   return entry.arch <= number && ((entry.is_ptx && entry.suffix == 0) || entry.arch / 10 == gpu.major);
 }
 
-CUresult choose(const std::vector<Entry>& entries, const stand_in::Gpu& gpu, int& arch) {
+CUresult choose(const std::vector<Entry>& entries, const stand_in::Gpu& gpu, CUmod_st& module) {
   const Entry* best = nullptr;
   for (const Entry& entry : entries) {
     const auto rank = [](const Entry& e) { return e.arch + (e.is_ptx ? 0 : 1000); };
@@ -121,7 +124,7 @@ CUresult choose(const std::vector<Entry>& entries, const stand_in::Gpu& gpu, int
       best->ptx_version > stand_in::version_number(stand_in::setting("STAND_IN_PTX", "9.0"), 100)) {
     return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   }
-  arch = best->source_arch != 0 ? best->source_arch : best->arch;
+  module = {best->source_arch != 0 ? best->source_arch : best->arch, best->empty};
   return CUDA_SUCCESS;
 }
 
@@ -142,10 +145,11 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*opti
     *module = new CUmod_st{0, text.ends_with("empty")};
     return CUDA_SUCCESS;
   }
-  int arch = 0;
-  const CUresult result = choose(entries_of(static_cast<const char*>(image)), *stand_in::current_gpu(), arch);
+  CUmod_st chosen;
+  const CUresult result =
+      choose(entries_of(static_cast<const char*>(image)), *stand_in::current_gpu(), chosen);
   if (result == CUDA_SUCCESS) {
-    *module = new CUmod_st{arch};
+    *module = new CUmod_st(chosen);
   }
   return result;
 }
@@ -192,8 +196,9 @@ CUresult cuLinkAddData_v2(CUlinkState state, CUjitInputType /*type*/, void* data
                           const char* /*name*/, unsigned /*option_count*/, CUjit_option* /*options*/,
                           void** /*values*/) {
   STAND_IN_ENTER(CUresult)
-  int arch = 0;
-  const CUresult result = choose(entries_of(static_cast<const char*>(data)), *stand_in::current_gpu(), arch);
+  CUmod_st chosen;
+  const CUresult result =
+      choose(entries_of(static_cast<const char*>(data)), *stand_in::current_gpu(), chosen);
   if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
     state->output = "linked, and empty";
   }
