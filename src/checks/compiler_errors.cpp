@@ -32,7 +32,8 @@ std::optional<Location> location_in(std::string_view line) {
   }
   const std::string_view file = place.substr(0, start++);
   const auto number = parse_number(place.substr(start, place.find_first_of(":)", start) - start));
-  return number && !contains(file, "tmpxft_") ? std::optional(Location{std::string(file), *number}) : std::nullopt;
+  return number && !contains(file, "tmpxft_") ? std::optional(Location{std::string(file), *number})
+                                              : std::nullopt;
 }
 
 /// Line `number`, with the lines before it that belong to the same statement.
@@ -41,7 +42,8 @@ std::string statement_at(std::string_view text, int number) {
   std::vector<std::string_view> lines;
   for (int current = 1; current <= number && !text.empty(); ++current) {
     const std::string_view previous = lines.empty() ? "" : lines.back();
-    if (previous.ends_with(';') || previous.ends_with('{') || previous.ends_with('}') || previous.starts_with('#')) {
+    if (previous.ends_with(';') || previous.ends_with('{') || previous.ends_with('}') ||
+        previous.starts_with('#')) {
       lines.clear();
     } else if (lines.size() == most_lines) {
       lines.erase(lines.begin());

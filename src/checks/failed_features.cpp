@@ -1,6 +1,5 @@
 #include "failed_features.hpp"
 
-#include <algorithm>
 #include <cctype>
 
 namespace safe_nvcc {
@@ -14,7 +13,8 @@ bool is_name_character(char c) {
 std::size_t find_function(std::string_view text, std::string_view name) {
   for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
     const std::string_view rest = text.substr(at + name.size());
-    const bool ends = trim(rest.substr(0, 4)).starts_with('(') || rest.starts_with('"') || rest.starts_with("_v");
+    const bool ends =
+        trim(rest.substr(0, 4)).starts_with('(') || rest.starts_with('"') || rest.starts_with("_v");
     if (ends && (at == 0 || !is_name_character(text[at - 1]))) {
       return at;
     }
@@ -25,7 +25,8 @@ std::size_t find_function(std::string_view text, std::string_view name) {
 /// Whether `type`, as a compiler or a declaration writes it, is one that the feature is about.
 bool is_operand_of(const FeatureRule& feature, std::string_view type) {
   const std::string words = cat(' ', join(split(type, " *&"), " "), ' ');
-  return any_is(feature.operands, [&](const std::string& operand) { return contains(words, cat(' ', operand, ' ')); });
+  return any_is(feature.operands,
+                [&](const std::string& operand) { return contains(words, cat(' ', operand, ' ')); });
 }
 
 bool is_identifier(NameForm form) {
@@ -42,9 +43,9 @@ FailedFeatures::FailedFeatures(const Command& asked, const Command& ran, const C
 }
 
 bool FailedFeatures::take(const CompilerError& error) {
-  return !judge_.archs().empty() &&
-         (take_higher_target(error) || take_wrong_target(error) || take_worded(error) || take_undeclared(error) ||
-          take_bad_call(error) || take_redefinition(error) || take_unknown_instruction(error));
+  return !judge_.archs().empty() && (take_higher_target(error) || take_wrong_target(error) ||
+                                     take_worded(error) || take_undeclared(error) || take_bad_call(error) ||
+                                     take_redefinition(error) || take_unknown_instruction(error));
 }
 
 Findings FailedFeatures::findings() {
@@ -56,8 +57,7 @@ Findings FailedFeatures::findings() {
   return findings;
 }
 
-template <class Predicate>
-FailedFeatures::Candidates FailedFeatures::candidates(Predicate test) const {
+FailedFeatures::Candidates FailedFeatures::candidates(const Test& test) const {
   Candidates found;
   for (const FeatureRule& feature : features_) {
     for (const FeatureName& name : feature.names) {
@@ -70,7 +70,8 @@ FailedFeatures::Candidates FailedFeatures::candidates(Predicate test) const {
 }
 
 /// Blames the first candidate that the build lacks: for `arch`, if the error names one.
-bool FailedFeatures::blame(const Candidates& candidates, const CompilerError& error, std::optional<Arch> arch) {
+bool FailedFeatures::blame(const Candidates& candidates, const CompilerError& error,
+                           std::optional<Arch> arch) {
   for (const auto& [feature, name] : candidates) {
     std::vector<Arch> lacking = judge_.archs_lacking(*feature);
     if (arch) {
@@ -100,7 +101,8 @@ bool FailedFeatures::take_undeclared(const CompilerError& error) {
     return blame(candidates([&](const FeatureRule& feature, const FeatureName& name) {
                    return name.form == NameForm::member && name.text == (*member)["name"] &&
                           contains(error.line, join(feature.operands, ""));
-                 }), error);
+                 }),
+                 error);
   }
   auto header = match_symptom(context_.rules, "no-header", error.line);
   auto symptom = header ? header : match_symptom(context_.rules, "undeclared", error.line);
@@ -113,9 +115,11 @@ bool FailedFeatures::take_undeclared(const CompilerError& error) {
       return false;
     }
     // A header is missing only from a toolkit, and `texture` may be anybody's variable.
-    return header ? name.form == NameForm::header && !feature.toolkits.includes(context_.machine.toolkit.version)
-                  : is_identifier(name.form) && (name.form != NameForm::template_name || contains(error.text, missing + '<') ||
-                                                 contains(error.text, missing + " <"));
+    return header
+               ? name.form == NameForm::header && !feature.toolkits.includes(context_.machine.toolkit.version)
+               : is_identifier(name.form) &&
+                     (name.form != NameForm::template_name || contains(error.text, missing + '<') ||
+                      contains(error.text, missing + " <"));
   });
   if (found.size() > 1) {
     if (const Strings types = operands_of(missing, error); !types.empty()) {
@@ -137,12 +141,15 @@ bool FailedFeatures::take_bad_call(const CompilerError& error) {
   const std::string_view text = overload ? error.line : error.text;
   return blame(candidates([&](const FeatureRule& feature, const FeatureName& name) {
                  const bool is_typed = name.form == NameForm::call && !feature.operands.empty();
-                 if ((!is_typed && name.form != NameForm::changed) || find_function(text, name.text) == std::string_view::npos) {
+                 if ((!is_typed && name.form != NameForm::changed) ||
+                     find_function(text, name.text) == std::string_view::npos) {
                    return false;
                  }
-                 return !is_typed || any_is(operands_of(name.text, error),
-                                            [&](const std::string& type) { return is_operand_of(feature, type); });
-               }), error);
+                 return !is_typed || any_is(operands_of(name.text, error), [&](const std::string& type) {
+                   return is_operand_of(feature, type);
+                 });
+               }),
+               error);
 }
 
 bool FailedFeatures::take_redefinition(const CompilerError& error) {
@@ -150,11 +157,13 @@ bool FailedFeatures::take_redefinition(const CompilerError& error) {
     return false;
   }
   auto previous = match_symptom(context_.rules, "previous-definition", error.line);
-  if (contains(error.line, "previous definition") && !(previous && contains((*previous)["file"], "/include/"))) {
+  if (contains(error.line, "previous definition") &&
+      !(previous && contains((*previous)["file"], "/include/"))) {
     return false;
   }
   const Candidates found = candidates([&](const FeatureRule& feature, const FeatureName& name) {
-    if (name.form != NameForm::call || feature.operands.empty() || !feature.toolkits.includes(context_.machine.toolkit.version)) {
+    if (name.form != NameForm::call || feature.operands.empty() ||
+        !feature.toolkits.includes(context_.machine.toolkit.version)) {
       return false;
     }
     const auto parameter = match_pattern(cat(name.text, "({type},"), error.text);
@@ -169,80 +178,6 @@ bool FailedFeatures::take_redefinition(const CompilerError& error) {
     redefinitions_.push_back(finding);
   }
   return true;
-}
-
-/// ptxas knows each instruction's arch better than the rules do.
-bool FailedFeatures::take_higher_target(const CompilerError& error) {
-  auto symptom = match_symptom(context_.rules, "needs-higher-target", error.line);
-  const auto needed = symptom ? Arch::parse((*symptom)["arch"]) : std::nullopt;
-  if (!needed) {
-    return false;
-  }
-  const std::string instruction = (*symptom)["name"] + '.';
-  const std::vector<source::Use> uses = uses_in(judge_.archs().front());
-  Candidates found = candidates([&](const FeatureRule& feature, const FeatureName& name) {
-    const auto is_used = [&](const source::Use& use) { return reveals(use, name, feature); };
-    return feature.min_arch_in(context_.machine.toolkit.version) == needed->capability && feature.only_archs.empty() &&
-           ((name.form == NameForm::ptx && contains(instruction, name.text)) ||
-            ((name.form == NameForm::ptx || feature.when_reached) && any_is(uses, is_used)));
-  });
-  if (found.empty()) {
-    found.push_back(feature_from_ptxas((*symptom)["name"], *needed));
-  }
-  return blame(found, error);
-}
-
-bool FailedFeatures::take_wrong_target(const CompilerError& error) {
-  auto symptom = match_symptom(context_.rules, "not-on-target", error.line);
-  const auto target = symptom ? Arch::parse((*symptom)["arch"]) : std::nullopt;
-  if (!target) {
-    return false;
-  }
-  const std::string instruction = (*symptom)["name"] + '.';
-  Candidates found = candidates([&](const FeatureRule&, const FeatureName& name) {
-    return name.form == NameForm::ptx && contains(instruction, name.text);
-  });
-  for (const FeatureRule& feature : features_) {
-    if (match_any(feature.errors, error.line)) {
-      found.push_back({&feature, nullptr});
-    }
-  }
-  const bool is_known = any_is(missing_, [&](const MissingFeature& known) { return holds(known.archs, *target); });
-  if (const auto origin = judge_.suffixed_origin_of(*target); found.empty() && origin && !is_known) {
-    found.push_back(feature_from_ptxas((*symptom)["name"], *origin));
-  }
-  return blame(found, error, target);
-}
-
-/// An old ptxas garbles the names that it does not know, so the source has to tell.
-bool FailedFeatures::take_unknown_instruction(const CompilerError& error) {
-  if (!match_symptom(context_.rules, "unknown-instruction", error.line)) {
-    return false;
-  }
-  const std::vector<source::Use> uses = uses_in(judge_.archs().back());
-  auto quoted = match_pattern("instruction: \"{name}\"", error.line);
-  return blame(candidates([&](const FeatureRule& feature, const FeatureName& name) {
-                 if (name.form != NameForm::ptx || feature.toolkits.includes(context_.machine.toolkit.version)) {
-                   return false;
-                 }
-                 return (quoted && ((*quoted)["name"] + '.').starts_with(name.text)) ||
-                        any_is(uses, [&](const source::Use& use) { return reveals(use, name, feature); });
-               }), error);
-}
-
-/// One feature for all that needs the same arch.
-FailedFeatures::Candidate FailedFeatures::feature_from_ptxas(const std::string& name, Arch needed) {
-  const std::string id = to_string(needed);
-  auto feature = std::find_if(from_ptxas_.begin(), from_ptxas_.end(), [&](const FeatureRule& each) { return each.id == id; });
-  if (feature == from_ptxas_.end()) {
-    feature = from_ptxas_.emplace(feature);
-    feature->id = id;
-    feature->title = "in PTX";
-    feature->min_arch = needed.capability;
-    feature->only_archs.assign(needed.is_plain() ? 0 : 1, needed);
-  }
-  const FeatureName* known = find_first(ptxas_names_, [&](const FeatureName& each) { return each.text == name; });
-  return {&*feature, known != nullptr ? known : &ptxas_names_.emplace_back(FeatureName{NameForm::ptx, name, ""})};
 }
 
 std::vector<source::Use> FailedFeatures::uses_in(Arch arch) {
@@ -272,7 +207,8 @@ void FailedFeatures::locate(MissingFeature& missing) {
   for (const source::Use& use : uses_in(missing.archs.front())) {
     const FeatureName* name = use.definition ? nullptr : name_revealed_by(use, *missing.feature);
     if (name == nullptr && use.form == NameForm::ptx) {
-      const auto named = find_first(missing.names, [&](const FeatureName* each) { return reveals(use, *each, *missing.feature); });
+      const auto named = find_first(
+          missing.names, [&](const FeatureName* each) { return reveals(use, *each, *missing.feature); });
       name = named == nullptr ? nullptr : *named;
     }
     if (name != nullptr) {

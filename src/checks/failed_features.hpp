@@ -27,6 +27,7 @@ class FailedFeatures {
     const FeatureName* name;
   };
   using Candidates = std::vector<Candidate>;
+  using Test = std::function<bool(const FeatureRule&, const FeatureName&)>;
 
   bool take_worded(const CompilerError& error);
   bool take_undeclared(const CompilerError& error);
@@ -36,8 +37,7 @@ class FailedFeatures {
   bool take_wrong_target(const CompilerError& error);
   bool take_unknown_instruction(const CompilerError& error);
 
-  template <class Predicate>
-  Candidates candidates(Predicate test) const;
+  [[nodiscard]] Candidates candidates(const Test& test) const;
   bool blame(const Candidates& candidates, const CompilerError& error, std::optional<Arch> arch = {});
   Candidate feature_from_ptxas(const std::string& name, Arch needed);
   std::vector<source::Use> uses_in(Arch arch);

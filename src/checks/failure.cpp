@@ -25,7 +25,8 @@ std::optional<CudaVersion> version_of_headers(const std::string& folder, const C
 }
 
 /// Looks where the output says that the toolkit's headers came from, and then along the `-I` folders.
-std::optional<ForeignHeaders> foreign_headers_of(std::string_view plain, const Command& ran, const Context& context) {
+std::optional<ForeignHeaders> foreign_headers_of(std::string_view plain, const Command& ran,
+                                                 const Context& context) {
   Strings folders;
   if (const std::size_t end = plain.find("/crt/host_"); end != std::string_view::npos) {
     const std::size_t start = plain.find_last_of(" \n", end) + 1;
@@ -34,7 +35,8 @@ std::optional<ForeignHeaders> foreign_headers_of(std::string_view plain, const C
   extend(folders, ran.list_values("include-path"));
   for (const std::string& folder : folders) {
     if (const auto version = version_of_headers(folder, context)) {
-      return *version == context.machine.toolkit.version ? std::nullopt : std::optional(ForeignHeaders{folder, *version});
+      return *version == context.machine.toolkit.version ? std::nullopt
+                                                         : std::optional(ForeignHeaders{folder, *version});
     }
   }
   return std::nullopt;
@@ -42,12 +44,17 @@ std::optional<ForeignHeaders> foreign_headers_of(std::string_view plain, const C
 
 Finding mixed_headers_finding(const std::optional<ForeignHeaders>& foreign, const Toolkit& toolkit) {
   if (!foreign) {
-    return {"mixed-toolkit-headers", Severity::error, cat("the nvcc of ", toolkit, " is compiling the headers of another toolkit"),
-            "remove the other toolkit's include folder from -I, CPATH and CPLUS_INCLUDE_PATH; nvcc finds its own headers"};
+    return {"mixed-toolkit-headers", Severity::error,
+            cat("the nvcc of ", toolkit, " is compiling the headers of another toolkit"),
+            "remove the other toolkit's include folder from -I, CPATH and CPLUS_INCLUDE_PATH; nvcc finds its "
+            "own headers"};
   }
-  return {"mixed-toolkit-headers", Severity::error,
-          cat("the nvcc of ", toolkit, " is compiling the headers of CUDA ", foreign->version, ", from ", foreign->folder),
-          cat("remove that folder from the include path, as nvcc finds its own headers; or use the nvcc of CUDA ", foreign->version)};
+  return {
+      "mixed-toolkit-headers", Severity::error,
+      cat("the nvcc of ", toolkit, " is compiling the headers of CUDA ", foreign->version, ", from ",
+          foreign->folder),
+      cat("remove that folder from the include path, as nvcc finds its own headers; or use the nvcc of CUDA ",
+          foreign->version)};
 }
 
 bool rules_out(const FailureRule& rule, const Command& ran) {
@@ -71,14 +78,17 @@ Captures readable(Captures captures, const Toolkit& toolkit) {
   return captures;
 }
 
-std::optional<Finding> finding_from_rules(const CompilerError& error, std::string_view plain, const Command& ran,
-                                          const Context& context) {
+std::optional<Finding> finding_from_rules(const CompilerError& error, std::string_view plain,
+                                          const Command& ran, const Context& context) {
   const Toolkit& toolkit = context.machine.toolkit;
   for (const FailureRule& rule : context.rules.table<FailureRule>()) {
     const auto captures = match_any(rule.patterns, error.line);
-    const auto is_its_file = [&](const std::string& part) { return error.location && contains(error.location->file, part); };
+    const auto is_its_file = [&](const std::string& part) {
+      return error.location && contains(error.location->file, part);
+    };
     if (!captures || !rule.toolkits.includes(toolkit.version) || rules_out(rule, ran) ||
-        (!rule.in_files.empty() && !any_is(rule.in_files, is_its_file)) || (!rule.with.empty() && !match_any(rule.with, plain))) {
+        (!rule.in_files.empty() && !any_is(rule.in_files, is_its_file)) ||
+        (!rule.with.empty() && !match_any(rule.with, plain))) {
       continue;
     }
     const Captures values = readable(*captures, toolkit);
@@ -92,7 +102,8 @@ std::optional<Finding> finding_from_rules(const CompilerError& error, std::strin
 
 }  // namespace
 
-Findings explain_failure(std::string_view output, const Command& asked, const Command& ran, const Context& context) {
+Findings explain_failure(std::string_view output, const Command& asked, const Command& ran,
+                         const Context& context) {
   const std::string plain = plain_output(output);
   const std::vector<CompilerError> errors = errors_in(plain, context.read_file);
   if (errors.empty()) {
@@ -113,7 +124,8 @@ Findings explain_failure(std::string_view output, const Command& asked, const Co
   }
   Findings findings = features.findings();
   for (const CompilerError& error : errors) {
-    const auto finding = explained.contains(error.place) ? std::nullopt : finding_from_rules(error, plain, ran, context);
+    const auto finding =
+        explained.contains(error.place) ? std::nullopt : finding_from_rules(error, plain, ran, context);
     if (finding) {
       explained.insert(error.place);
       // Thrust, CUB and libcu++ each complain, and one cure serves them all.

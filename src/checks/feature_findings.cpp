@@ -8,7 +8,21 @@ namespace {
 
 constexpr std::size_t most_names_shown = 4;
 
-/// "the code uses __dp4a (integer dot products)"
+/// The edit that does without the feature, or nothing.
+std::string edit_for(const MissingFeature& missing) {
+  Strings edits;
+  for (const FeatureName* name : missing.names) {
+    if (!name->replacement.empty()) {
+      edits.push_back(name->form == NameForm::changed ? name->replacement
+                                                      : cat(name->replacement, " for ", name->text));
+    }
+  }
+  const std::string& instead = missing.feature->instead;
+  return edits.empty() ? instead : cat("write ", and_list(edits), instead.empty() ? "" : "; ", instead);
+}
+
+}  // namespace
+
 std::string what_is_used(const MissingFeature& missing) {
   const std::string& title = missing.feature->title;
   Strings names;
@@ -21,48 +35,6 @@ std::string what_is_used(const MissingFeature& missing) {
   const bool has_both = !names.empty() && !title.empty();
   return cat("the code uses ", and_list(names), has_both ? cat(" (", title, ')') : title);
 }
-
-/// The edit that does without the feature, or nothing.
-std::string edit_for(const MissingFeature& missing) {
-  Strings edits;
-  for (const FeatureName* name : missing.names) {
-    if (!name->replacement.empty()) {
-      edits.push_back(name->form == NameForm::changed ? name->replacement : cat(name->replacement, " for ", name->text));
-    }
-  }
-  const std::string& instead = missing.feature->instead;
-  return edits.empty() ? instead : cat("write ", and_list(edits), instead.empty() ? "" : "; ", instead);
-}
-
-std::string guard_for(Arch arch) {
-  const int number = arch.capability.number;
-  switch (arch.suffix) {
-    case Suffix::specific:
-      return cat("#ifdef __CUDA_ARCH_FEAT_SM", number, "_ALL");
-    case Suffix::family:
-      return cat("#if __CUDA_ARCH_FAMILY_SPECIFIC__ == ", number * 10);
-    default:
-      return cat("#if __CUDA_ARCH__ >= ", number * 10);
-  }
-}
-
-/// `-arch` would bring PTX of the plain arch along.
-std::string flags_for(Arch arch) {
-  return arch.is_plain() ? cat("-arch=", sm_name(arch))
-                         : cat("-gencode arch=", compute_name(arch), ",code=", sm_name(arch));
-}
-
-/// "sm_61 or newer", "sm_120a or sm_120f"
-std::string archs_that_have(const FeatureRule& feature, const Toolkit& toolkit) {
-  if (feature.only_archs.empty()) {
-    return cat(sm_name({feature.min_arch_in(toolkit.version).value_or(Capability{})}), " or newer");
-  }
-  std::vector<Arch> built = feature.only_archs;
-  std::erase_if(built, [&](Arch arch) { return !toolkit.builds(arch); });
-  return or_list(map_each(built.empty() ? feature.only_archs : built, sm_name));
-}
-
-}  // namespace
 
 void note_missing(std::vector<MissingFeature>& list, const MissingFeature& found) {
   for (MissingFeature& known : list) {
@@ -86,7 +58,8 @@ std::string compat_hint(const Context& context) {
 std::vector<Gencode> compiled_gencodes(const Command& command, const Machine& machine) {
   Gencodes gencodes = gencodes_of(command, machine).value_or(Gencodes{});
   if (command.job.allows_one_arch() && !gencodes.empty()) {
-    std::erase_if(gencodes, [first = gencodes.front()](const Gencode& gencode) { return gencode.from != first.from; });
+    std::erase_if(gencodes,
+                  [first = gencodes.front()](const Gencode& gencode) { return gencode.from != first.from; });
   }
   return gencodes;
 }
@@ -97,7 +70,9 @@ FeatureJudge::FeatureJudge(const Command& asked, const Command& command, const C
       context_(context),
       archs_(sorted_set(map_each(compiled_gencodes(command, context.machine),
                                  [](const Gencode& gencode) { return gencode.from; }))),
-      setting_{context.machine.toolkit.version, {}, command.job.relocatable,
+      setting_{context.machine.toolkit.version,
+               {},
+               command.job.relocatable,
                map_each(command.list_values("define-macro"),
                         [](const std::string& define) { return define.substr(0, define.find('=')); })} {}
 
@@ -138,7 +113,8 @@ Finding FeatureJudge::finding_for(const MissingFeature& missing) const {
   } else if (why == Lack::toolkit_too_old) {
     finding = toolkit_finding(worst);
   } else if (why == Lack::rdc) {
-    finding = {"feature-needs-rdc", Severity::error, cat(what_is_used(worst), ", and so needs relocatable device code"),
+    finding = {"feature-needs-rdc", Severity::error,
+               cat(what_is_used(worst), ", and so needs relocatable device code"),
                "compile and link with -rdc=true (in CMake, set CUDA_SEPARABLE_COMPILATION)"};
   } else {
     finding = arch_finding(worst);
@@ -147,83 +123,13 @@ Finding FeatureJudge::finding_for(const MissingFeature& missing) const {
   return finding;
 }
 
-Finding FeatureJudge::arch_finding(const MissingFeature& missing) const {
-  const FeatureRule& feature = *missing.feature;
-  const Toolkit& toolkit = context_.machine.toolkit;
-  const std::string needed = archs_that_have(feature, toolkit);
-  const std::string built = and_list(map_each(missing.archs, sm_name));
-  if (!feature.silently.empty()) {
-    const std::string newer = feature.any_arch_since ? cat(", or use CUDA ", *feature.any_arch_since, " or newer") : "";
-    return {feature.code, Severity::warning,
-            cat(what_is_used(missing), ", which needs ", needed, "; for ", built, ", ", feature.silently),
-            arch_fix(missing) + newer};
-  }
-  const auto origin = suffixed_origin_of(missing.archs.front());
-  if (missing.archs.size() == 1 && origin && lack(feature, *origin) == Lack::none) {
-    return {"feature-needs-arch", Severity::error,
-            cat(what_is_used(missing), ", and -arch=", sm_name(*origin), " also builds PTX for plain ", built, ", which lacks it"),
-            cat("write ", flags_for(*origin), " in place of -arch=", sm_name(*origin))};
-  }
-  std::string fix = arch_fix(missing);
-  if (feature.any_arch_since) {
-    fix += cat("; CUDA ", *feature.any_arch_since, " and newer emulate it on older archs");
-  }
-  return {"feature-needs-arch", Severity::error,
-          cat(what_is_used(missing), ", and so needs ", needed, ", but is built for ", built), fix};
-}
-
-/// The arch to suggest: one for the same GPU, one that is built already, a target's, or the lowest.
-std::optional<Arch> FeatureJudge::best_arch_for(const MissingFeature& missing) const {
-  std::vector<Arch> able = context_.machine.toolkit.archs;
-  std::erase_if(able, [&](Arch arch) { return lack(*missing.feature, arch) == Lack::arch; });
-  std::vector<Capability> wanted{missing.archs.front().capability};
-  if (!missing.feature->only_archs.empty()) {
-    extend(wanted, map_each(archs_, [](Arch arch) { return arch.capability; }));
-  }
-  extend(wanted, map_each(context_.machine.targets.gpus, [](const Gpu& gpu) { return gpu.capability; }));
-  for (const Capability capability : wanted) {
-    if (const Arch* arch = find_first(able, [&](Arch each) { return each.capability == capability; })) {
-      return *arch;
-    }
-  }
-  return able.empty() ? std::nullopt : std::optional(able.front());
-}
-
-std::string FeatureJudge::arch_fix(const MissingFeature& missing) const {
-  const FeatureRule& feature = *missing.feature;
-  const std::string built = and_list(map_each(missing.archs, sm_name));
-  const Arch lowest = feature.only_archs.empty()
-                          ? Arch{feature.min_arch_in(setting_.toolkit).value_or(Capability{})}
-                          : feature.only_archs.front();
-  const auto best = best_arch_for(missing);
-  const std::string guard = cat("put it under ", guard_for(best && !lowest.is_plain() ? *best : lowest),
-                                feature.instead.empty() ? "" : cat(" and elsewhere ", feature.instead));
-  const Gpu* unable = find_first(context_.machine.targets.gpus, [&](const Gpu& gpu) {
-    return lowest.is_plain() ? gpu.capability < lowest.capability
-                             : !any_is(feature.only_archs, [&](Arch arch) { return arch.capability == gpu.capability; });
-  });
-  if (unable != nullptr && !context_.machine.targets.detected) {
-    return cat(*unable, " lacks it too: ", guard);
-  }
-  const std::string caveat = unable == nullptr ? "" : cat(" (which ", *unable, " cannot run)");
-  if (!best) {
-    const auto toolkits = toolkits_for(context_.rules, lowest);
-    const std::string newer = toolkits && toolkits->since ? cat("CUDA ", *toolkits->since, " or newer") : "a newer toolkit";
-    return cat("build with ", newer, " and ", flags_for(lowest), caveat, ", or ", guard);
-  }
-  const bool is_built = any_is(archs_, [&](Arch arch) { return lack(feature, arch) == Lack::none; }) &&
-                        (best->is_plain() || holds(archs_, *best));
-  return cat(is_built ? cat("remove ", built, " from this file's arch flags")
-                      : cat("build with ", flags_for(*best), " in place of ", built),
-             caveat, ", or ", guard);
-}
-
 Finding FeatureJudge::removal_finding(const MissingFeature& missing, Lack why) const {
   const FeatureRule& feature = *missing.feature;
   const Toolkit& toolkit = context_.machine.toolkit;
   const Arch arch = missing.archs.front();
   Finding finding{"feature-removed", Severity::error, what_is_used(missing)};
-  const bool changed = any_is(missing.names, [](const FeatureName* name) { return name->form == NameForm::changed; });
+  const bool changed =
+      any_is(missing.names, [](const FeatureName* name) { return name->form == NameForm::changed; });
   if (why == Lack::arch_too_new) {
     finding.message += cat(", and so needs ", sm_name({*feature.max_arch}), " or older, but is built for ",
                            and_list(map_each(missing.archs, sm_name)), raised_past(*feature.max_arch, arch));
@@ -237,8 +143,8 @@ Finding FeatureJudge::removal_finding(const MissingFeature& missing, Lack why) c
     cures.push_back(flags);
   } else if (feature.toolkits.until) {
     const auto has_it = [&](const Toolkit& other) { return feature.toolkits.includes(other.version); };
-    cures.push_back(cat("use CUDA ", *feature.toolkits.until, " or older", flags.empty() ? "" : " and ", flags,
-                        installed_toolkit_hint(context_.machine, has_it)));
+    cures.push_back(cat("use CUDA ", *feature.toolkits.until, " or older", flags.empty() ? "" : " and ",
+                        flags, installed_toolkit_hint(context_.machine, has_it)));
   }
   std::erase(cures, "");
   finding.fix = join(cures, "; or ") + (feature.compat ? compat_hint(context_) : "");
@@ -250,11 +156,13 @@ Finding FeatureJudge::toolkit_finding(const MissingFeature& missing) const {
   const CudaVersion since = feature.toolkits.since.value_or(CudaVersion{});
   std::string fix = cat("use CUDA ", since, " or newer");
   if (!feature.is_on(missing.archs.front())) {
-    fix += cat(", with ", flags_for(feature.only_archs.empty() ? Arch{*feature.min_arch} : feature.only_archs.front()));
+    fix += cat(", with ",
+               flags_for(feature.only_archs.empty() ? Arch{*feature.min_arch} : feature.only_archs.front()));
   }
   const auto has_it = [&](const Toolkit& other) { return feature.toolkits.includes(other.version); };
   return {"feature-needs-toolkit", Severity::error,
-          cat(what_is_used(missing), ", and so needs CUDA ", since, " or newer, but this is ", context_.machine.toolkit),
+          cat(what_is_used(missing), ", and so needs CUDA ", since, " or newer, but this is ",
+              context_.machine.toolkit),
           fix + installed_toolkit_hint(context_.machine, has_it)};
 }
 
@@ -262,13 +170,15 @@ Finding FeatureJudge::redefinition_of(const FeatureRule& feature, const FeatureN
                                       const std::optional<Location>& location) const {
   const std::string what = contains(feature.title, name.text) ? feature.title : name.text;
   Finding finding{"builtin-redefined", Severity::error,
-                  cat("the code defines its own ", what, ", which ", context_.machine.toolkit, " has"), "delete it", location};
+                  cat("the code defines its own ", what, ", which ", context_.machine.toolkit, " has"),
+                  "delete it", location};
   if (const auto lowest = feature.min_arch_in(setting_.toolkit)) {
     finding.message += cat(" for ", sm_name({*lowest}), " and newer");
     if (const Arch* failing = find_first(archs_, [&](Arch arch) { return arch.capability >= *lowest; })) {
       finding.message += raised_past({lowest->number - 1}, *failing);
     }
-    finding.fix = cat("put it under #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < ", lowest->number * 10, ", or delete it");
+    finding.fix = cat("put it under #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < ", lowest->number * 10,
+                      ", or delete it");
   }
   return finding;
 }
@@ -277,11 +187,12 @@ Finding FeatureJudge::redefinition_of(const FeatureRule& feature, const FeatureN
 std::string FeatureJudge::raised_past(Capability last_good, Arch failing) const {
   const std::vector<Arch> asked = named_archs(asked_);
   const Toolkit& toolkit = context_.machine.toolkit;
-  if (asked.empty() || holds(asked, failing) || asked.front().capability > last_good || toolkit.builds(asked.front())) {
+  if (asked.empty() || holds(asked, failing) || asked.front().capability > last_good ||
+      toolkit.builds(asked.front())) {
     return "";
   }
-  return cat("; safe-nvcc raised the arch from ", sm_name(asked.front()), ", which ", toolkit, " cannot build for, to ",
-             sm_name(failing));
+  return cat("; safe-nvcc raised the arch from ", sm_name(asked.front()), ", which ", toolkit,
+             " cannot build for, to ", sm_name(failing));
 }
 
 }  // namespace safe_nvcc

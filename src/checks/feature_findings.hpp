@@ -18,6 +18,12 @@ struct MissingFeature {
   std::optional<Location> location{};
 };
 
+/// "the code uses __dp4a (integer dot products)"
+std::string what_is_used(const MissingFeature& missing);
+
+/// The flags that build for `arch` and for no lower one.
+std::string flags_for(Arch arch);
+
 /// Adds `found` to the entry for its feature.
 void note_missing(std::vector<MissingFeature>& list, const MissingFeature& found);
 

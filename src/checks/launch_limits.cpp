@@ -29,7 +29,8 @@ std::optional<Excess> axis_excess(const source::Extent& extent, const std::vecto
                                   std::string_view what, std::string_view fix) {
   for (std::size_t axis = 0; axis < std::min(extent.size(), limits.size()); ++axis) {
     if (extent[axis] > limits[axis]) {
-      return Excess{cat(*extent[axis], ' ', what, " along ", "xyz"[axis]), cat("at most ", limits[axis]), std::string(fix)};
+      return Excess{cat(*extent[axis], ' ', what, " along ", "xyz"[axis]), cat("at most ", limits[axis]),
+                    std::string(fix)};
     }
   }
   return std::nullopt;
@@ -48,7 +49,8 @@ std::optional<Excess> shared_excess(const source::Launch& launch, const ArchRule
   }
   if (bytes > gpu.static_shared_bytes && !launch.may_opt_in) {
     return Excess{asked, cat("at most ", gpu.static_shared_bytes, " unless the kernel opts in"),
-                  cat("first call cudaFuncSetAttribute(", launch.kernel, ", cudaFuncAttributeMaxDynamicSharedMemorySize, ", dynamic, ')')};
+                  cat("first call cudaFuncSetAttribute(", launch.kernel,
+                      ", cudaFuncAttributeMaxDynamicSharedMemorySize, ", dynamic, ')')};
   }
   return std::nullopt;
 }
@@ -60,7 +62,8 @@ std::optional<Excess> excess_on(const source::Launch& launch, const ArchRule& gp
     return Excess{cat(threads, " threads in a block"), cat("at most ", gpu.max_threads_per_block),
                   cat("launch more blocks, of at most ", gpu.max_threads_per_block, " threads")};
   }
-  auto excess = axis_excess(launch.block, gpu.max_block_dims, "threads", "put the large size on the x or y axis");
+  auto excess =
+      axis_excess(launch.block, gpu.max_block_dims, "threads", "put the large size on the x or y axis");
   if (!excess) {
     excess = axis_excess(launch.grid, gpu.max_grid_dims, "blocks",
                          "spread the blocks over the other axes, or loop over them in the kernel");
@@ -76,7 +79,8 @@ std::optional<Excess> excess_on(const source::Launch& launch, const ArchRule& gp
 const ArchRule* code_run_by(Capability gpu, const std::vector<Gencode>& gencodes, const Rules& rules) {
   std::optional<Capability> newest;
   for (const Gencode& gencode : gencodes) {
-    const Image image = gencode.image.kind == ImageKind::lto ? Image{ImageKind::ptx, gencode.from} : gencode.image;
+    const Image image =
+        gencode.image.kind == ImageKind::lto ? Image{ImageKind::ptx, gencode.from} : gencode.image;
     if (fits_gpu(rules, image, gpu)) {
       newest = std::max(newest, std::optional(gencode.from.capability));
     }
@@ -107,7 +111,8 @@ std::optional<Finding> finding_for_any_gpu(const source::Launch& launch, const s
       }
     }
   }
-  return mildest ? std::optional(launch_finding(launch, *mildest, "the GPUs that run this code allow")) : std::nullopt;
+  return mildest ? std::optional(launch_finding(launch, *mildest, "the GPUs that run this code allow"))
+                 : std::nullopt;
 }
 
 std::optional<Finding> finding_for_targets(const source::Launch& launch, const std::vector<Gencode>& gencodes,
@@ -124,7 +129,8 @@ std::optional<Finding> finding_for_targets(const source::Launch& launch, const s
 
 }  // namespace
 
-Findings launch_findings(const source::Facts& facts, const std::vector<Gencode>& gencodes, const Context& context) {
+Findings launch_findings(const source::Facts& facts, const std::vector<Gencode>& gencodes,
+                         const Context& context) {
   const std::vector<Gpu>& targets = context.machine.targets.gpus;
   Findings findings;
   for (const source::Launch& launch : facts.launches) {
@@ -163,14 +169,16 @@ std::optional<Finding> static_shared_finding(const source::SharedMemory& shared,
   if (shared.bytes <= limit) {
     return std::nullopt;
   }
-  return Finding{"kernel-over-limit", Severity::warning,
-                 cat(shared.kernel, " declares ", shared.bytes, " bytes of shared memory, and the limit for static arrays on ",
-                     sm_name(arch), " is ", limit),
-                 rule->optin_shared_bytes >= shared.bytes
-                     ? "make the arrays smaller, or declare one `extern __shared__` array, give its size in the launch, and allow it "
-                       "with cudaFuncSetAttribute"
-                     : "make the arrays smaller",
-                 shared.location};
+  return Finding{
+      "kernel-over-limit", Severity::warning,
+      cat(shared.kernel, " declares ", shared.bytes,
+          " bytes of shared memory, and the limit for static arrays on ", sm_name(arch), " is ", limit),
+      rule->optin_shared_bytes >= shared.bytes
+          ? "make the arrays smaller, or declare one `extern __shared__` array, give its size in the launch, "
+            "and allow it "
+            "with cudaFuncSetAttribute"
+          : "make the arrays smaller",
+      shared.location};
 }
 
 }  // namespace safe_nvcc

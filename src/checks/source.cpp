@@ -15,10 +15,15 @@ constexpr std::size_t most_findings_for_a_source = 20;
 class SourceCheck {
  public:
   SourceCheck(const Command& command, const Context& context, std::vector<Gencode> gencodes)
-      : command_(command), context_(context), gencodes_(std::move(gencodes)), judge_(command, command, context) {
+      : command_(command),
+        context_(context),
+        gencodes_(std::move(gencodes)),
+        judge_(command, command, context) {
     if (!context.thorough) {
       silent_ = silent_features(context.rules);
-      std::erase_if(silent_, [&](const FeatureRule& feature) { return context.ignores(feature.code) || judge_.archs_lacking(feature).empty(); });
+      std::erase_if(silent_, [&](const FeatureRule& feature) {
+        return context.ignores(feature.code) || judge_.archs_lacking(feature).empty();
+      });
     }
   }
 
@@ -29,8 +34,8 @@ class SourceCheck {
       extend(findings, redefinitions(scans));
     }
     if (!context_.ignores("kernel-over-limit")) {
- extend(findings, shared_memory_findings(scans));
-}
+      extend(findings, shared_memory_findings(scans));
+    }
     if (!context_.ignores("launch-over-limit") && scans.may_launch()) {
       extend(findings, launch_findings(scans.host(), gencodes_, context_));
     }
@@ -45,7 +50,8 @@ class SourceCheck {
 
   /// Whether ptxas reads the PTX of this virtual arch, and so would report what is wrong with it.
   [[nodiscard]] bool is_assembled(Arch arch, bool embedded_counts) const {
-    return command_.job.phase >= Phase::cubin && !command_.job.lto && any_is(gencodes_, [&](const Gencode& gencode) {
+    return command_.job.phase >= Phase::cubin && !command_.job.lto &&
+           any_is(gencodes_, [&](const Gencode& gencode) {
              return gencode.from == arch && (embedded_counts || gencode.image.kind == ImageKind::sass);
            });
   }
@@ -59,7 +65,8 @@ class SourceCheck {
                fits_gpu(context_.rules, gencode.image, gpu.capability);
       });
     };
-    return !targets.detected && !targets.gpus.empty() && std::all_of(targets.gpus.begin(), targets.gpus.end(), has_better);
+    return !targets.detected && !targets.gpus.empty() &&
+           std::all_of(targets.gpus.begin(), targets.gpus.end(), has_better);
   }
 
   [[nodiscard]] Findings feature_findings(SourceScans& scans) const {
@@ -91,7 +98,8 @@ class SourceCheck {
     return map_each(missing, [&](const MissingFeature& each) {
       Finding finding = judge_.finding_for(each);
       const bool only_ptxas_minds = each.names.front()->form == NameForm::ptx;
-      if (only_ptxas_minds && !any_is(each.archs, [&](Arch arch) { return is_assembled(arch, checks_ptx); })) {
+      if (only_ptxas_minds &&
+          !any_is(each.archs, [&](Arch arch) { return is_assembled(arch, checks_ptx); })) {
         finding.severity = Severity::warning;
       }
       return finding;
@@ -101,14 +109,16 @@ class SourceCheck {
   [[nodiscard]] Findings redefinitions(SourceScans& scans) const {
     Findings findings;
     for (const FeatureRule& feature : features()) {
-      if (feature.operands.empty() || feature.on_shared || !feature.toolkits.includes(context_.machine.toolkit.version)) {
+      if (feature.operands.empty() || feature.on_shared ||
+          !feature.toolkits.includes(context_.machine.toolkit.version)) {
         continue;
       }
       for (const Arch arch : judge_.archs()) {
         for (const source::Use& use : scans.device(arch).uses) {
           const FeatureName* name = use.definition ? name_revealed_by(use, feature) : nullptr;
           // Only atomics are told apart by their first parameter alone.
-          if (name != nullptr && contains(feature.title, name->text) && judge_.lack(feature, arch) == Lack::none) {
+          if (name != nullptr && contains(feature.title, name->text) &&
+              judge_.lack(feature, arch) == Lack::none) {
             add_once(findings, judge_.redefinition_of(feature, *name, use.location));
           }
         }
@@ -126,7 +136,8 @@ class SourceCheck {
       }
       for (const source::SharedMemory& shared : scans.device(arch).shared) {
         const auto finding = static_shared_finding(shared, arch, command_.job, context_);
-        if (finding && !any_is(findings, [&](const Finding& known) { return known.location == finding->location; })) {
+        if (finding &&
+            !any_is(findings, [&](const Finding& known) { return known.location == finding->location; })) {
           findings.push_back(*finding);
         }
       }

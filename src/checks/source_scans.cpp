@@ -16,7 +16,8 @@ void add_host_preprocessor_options(source::Setup& setup, const Command& command)
                                             : nullptr;
       if (list != nullptr && !word.empty()) {
         list->emplace_back(word);
-      } else if (list != nullptr || word.starts_with("-i") || word.starts_with("-Wp") || word.starts_with('@')) {
+      } else if (list != nullptr || word.starts_with("-i") || word.starts_with("-Wp") ||
+                 word.starts_with('@')) {
         setup.hides_macros = true;
       }
     }
@@ -26,9 +27,12 @@ void add_host_preprocessor_options(source::Setup& setup, const Command& command)
 }  // namespace
 
 source::Setup preprocessor_setup_of(const Command& command, const Toolkit& toolkit) {
-  source::Setup setup{toolkit.version,       command.list_values("define-macro"),
-                      command.list_values("undefine-macro"), command.list_values("include-path"),
-                      command.list_values("system-include"), command.list_values("pre-include"),
+  source::Setup setup{toolkit.version,
+                      command.list_values("define-macro"),
+                      command.list_values("undefine-macro"),
+                      command.list_values("include-path"),
+                      command.list_values("system-include"),
+                      command.list_values("pre-include"),
                       command.job.relocatable};
   add_host_preprocessor_options(setup, command);
   return setup;
@@ -72,12 +76,13 @@ bool reveals(const source::Use& use, const FeatureName& name, const FeatureRule&
   if (name.form == NameForm::ptx || use.form == NameForm::ptx) {
     return use.form == name.form && contains(use.name, name.text);
   }
-  const bool is_word = name.form == NameForm::word && use.form != NameForm::member && use.form != NameForm::header;
+  const bool is_word =
+      name.form == NameForm::word && use.form != NameForm::member && use.form != NameForm::header;
   if ((use.form != name.form && !is_word) || use.name != name.text) {
     return false;
   }
-  const bool is_placed =
-      feature.anywhere || use.form == NameForm::header || use.definition || (feature.when_reached ? use.reached : use.in_device);
+  const bool is_placed = feature.anywhere || use.form == NameForm::header || use.definition ||
+                         (feature.when_reached ? use.reached : use.in_device);
   return is_placed && (feature.operands.empty() || holds(feature.operands, use.operand)) &&
          (!feature.on_shared || use.on_shared);
 }

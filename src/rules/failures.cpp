@@ -27,7 +27,8 @@ std::optional<Captures> match_pattern(std::string_view pattern, std::string_view
     const std::string_view name = take_wildcard(pattern);
     const std::string_view literal = pattern.substr(0, pattern.find_first_of("*{"));
     pattern.remove_prefix(literal.size());
-    const std::size_t at = literal.empty() ? std::min(text.find_first_of(" \n"), text.size()) : text.find(literal);
+    const std::size_t at =
+        literal.empty() ? std::min(text.find_first_of(" \n"), text.size()) : text.find(literal);
     if (at == std::string_view::npos) {
       return std::nullopt;
     }
@@ -74,9 +75,9 @@ std::optional<Captures> match_symptom(const Rules& rules, std::string_view sympt
 }
 
 FailureRule FailureRule::from_row(const Row& row) {
-  FailureRule rule{row.get("code"),  row.list("patterns"), row.list("in_files"),
-                   row.list("with"), row.list("unless"),   ToolkitRange::from_row(row),
-                   row.get("message"), row.get("fix"),     row.flag("compat")};
+  FailureRule rule{row.get("code"),    row.list("patterns"), row.list("in_files"),
+                   row.list("with"),   row.list("unless"),   ToolkitRange::from_row(row),
+                   row.get("message"), row.get("fix"),       row.flag("compat")};
   if (rule.patterns.empty() || holds(rule.patterns, "")) {
     row.reject("patterns", "must hold patterns that are not empty");
   }

@@ -1,4 +1,5 @@
 #include "safe_nvcc/source/reader.hpp"
+#include "safe_nvcc/support/lists.hpp"
 
 namespace safe_nvcc::source {
 namespace {
@@ -16,6 +17,26 @@ bool changes_its_operand(Code code) {
     default:
       return (code & 0xFFU) == '=';
   }
+}
+
+bool takes_values_only(Tokens tokens, std::size_t name) {
+  constexpr std::string_view of_c[] = {"printf", "fprintf", "malloc", "calloc", "memset",
+                                       "memcpy", "min",     "max",    "ceil"};
+  if (code_at(tokens, name) != codes::name || code_at(tokens, name - 1) == '.' ||
+      code_at(tokens, name - 1) == codes::arrow) {
+    return false;
+  }
+  const Symbol& symbol = *tokens[name].symbol;
+  return !symbol.takes_references && symbol.binding == nullptr &&
+         (symbol.takes_values || symbol.text.starts_with("cudaM") || symbol.text.starts_with("cudaFunc") ||
+          holds(of_c, symbol.text));
+}
+
+/// For `auto x = ...`. A sum may be of another type than its first term.
+const Symbol* deduced_type(Tokens value, Symbols& symbols) {
+  const Symbol* type = operand_of(value, symbols).type;
+  const bool is_sum = any_is(value, [](const Token& token) { return token.code == '+'; });
+  return is_sum || type == nullptr || type->role != Role::other_type ? nullptr : type;
 }
 
 }  // namespace
@@ -50,9 +71,12 @@ void Reader::declare(std::size_t start) {
   for (auto declarator = read_declarator(piece_, start + specifiers.end); declarator;
        declarator = read_declarator(piece_, declarator->end + 1)) {
     Symbol& name = *piece_[declarator->name].symbol;
-    const Binding binding = binding_for(specifiers, *declarator, in_function());
+    Binding binding = binding_for(specifiers, *declarator, in_function());
+    if (binding.type != nullptr && binding.type->text == "auto" && !binding.value[0]) {
+      binding.type = deduced_type(declarator->initializer, symbols_);
+    }
     if (!in_function() && code_at(declarator->initializer, 0) == '(' && !specifiers.is_const) {
-      name.declared = piece_[declarator->name].settled = true;  // A prototype.
+      declare_function(declarator->name, declarator->name + 1);
       continue;
     }
     bind(declarator->name, binding);
@@ -88,6 +112,15 @@ void Reader::declare_alias(std::size_t name) {
              role_at(piece_, piece_.size() - 1) == Role::none) {
     bind(piece_.size() - 1, {Binding::Kind::template_parameter});
   }
+}
+
+void Reader::declare_function(std::size_t name, std::size_t open) {
+  Symbol& symbol = *piece_[name].symbol;
+  symbol.declared = symbol.takes_values = piece_[name].settled = true;
+  const auto is_reference = [](const Token& token) {
+    return token.code == '&' || token.code == punctuator("&&") || !token.sure;
+  };
+  symbol.takes_references |= any_is(Tokens(piece_).subspan(open), is_reference);
 }
 
 void Reader::declare_parameters(std::size_t open) {
@@ -157,10 +190,9 @@ bool Reader::may_bind_reference(std::size_t at, std::size_t end) const {
     const Code code = piece_[open].code;
     depth += static_cast<int>(code == ')' || code == '}') - static_cast<int>(code == '(' || code == '{');
     if (depth < 0) {
-      // A kernel, printf and dim3 take values.
       const bool is_dim3 = role_at(piece_, open - 1) == Role::dim3 || role_at(piece_, open - 2) == Role::dim3;
       return !is_dim3 && code_at(piece_, open - 1) != codes::launch_close &&
-             (open == 0 || piece_[open - 1].text() != "printf");
+             !takes_values_only(piece_, open - 1);
     }
     if (depth == 0 && code == codes::launch_open) {
       return false;

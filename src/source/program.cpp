@@ -41,13 +41,16 @@ std::vector<Reach> reach_of(const Program& program) {
     }
   }
   std::sort(edges.begin(), edges.end());
+  // In a source with no kernel, the device functions can only be meant for other files.
+  const bool is_library =
+      !any_is(program.functions, [](const Program::Function& function) { return function.kernel; });
   std::vector<Reach> reach;
   std::vector<std::size_t> open;
   for (const Program::Function& function : program.functions) {
     if (!function.templated) {
       open.push_back(reach.size());
     }
-    reach.push_back({!function.templated, function.emitted});
+    reach.push_back({!function.templated, function.emitted || (is_library && function.exported)});
   }
   while (!open.empty()) {
     const std::size_t caller = open.back();

@@ -87,6 +87,8 @@ void Reader::end_statement() {
   if (role_at(piece_, start) == Role::template_word && code_at(piece_, start + 1) == '<') {
     start = after_angles(piece_, start + 1);
     guard_.doubtful = true;
+  } else if (role_at(piece_, start) == Role::template_word) {
+    read_instantiation();
   }
   declare(start);
   read_code(start);
@@ -181,15 +183,14 @@ void Reader::open_function(const Head& head) {
   function.templated = scope.templated;
   function.thread_bound = head.sure ? head.thread_bound : std::nullopt;
   if (head.kind == Head::Kind::function) {
-    Token& name = piece_[*head.name];
-    name.settled = true;
-    name.symbol->declared = true;
+    declare_function(*head.name, head.parameters);
+    const Token& name = piece_[*head.name];
     name.symbol->function =
         name.symbol->function == Symbol::no_function ? scope.function : Symbol::several_functions;
     function.name = name;
     function.member = scope.record || code_at(piece_, *head.name - 1) == codes::scope;
-    function.emitted = !function.templated &&
-                       (head.kernel || (relocatable_ && !function.host && !head.internal && !scope.record));
+    function.exported = !function.templated && !function.host && !head.internal && !scope.record;
+    function.emitted = (head.kernel && !function.templated) || (relocatable_ && function.exported);
     declare_template_parameters(head.body);
     if (name.symbol->watched && scope.global && !function.member && !function.templated && head.sure) {
       const Operand first{read_specifiers(item_at(piece_, head.parameters + 1), symbols_).type};

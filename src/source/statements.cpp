@@ -73,7 +73,8 @@ void Reader::read_name(std::size_t at) {
       program_.expects_launch_errors = true;
       return;
     case Role::gpu_query:
-      program_.asks_about_gpu |= guard_.conditional || symbol.text != "major";
+      program_.asks_about_gpu |=
+          role_at(piece_, 0) == Role::if_word || guard_.conditional || symbol.text != "major";
       break;
     case Role::assertion:
       guard_.doubtful |= symbols_["NDEBUG"].macro != nullptr;
@@ -97,7 +98,10 @@ void Reader::read_name(std::size_t at) {
   }
   const bool is_free = !is_member_access(before) && before != codes::scope;
   if (const Binding* binding = is_free ? symbol.binding : nullptr) {
-    if (binding->kind == Binding::Kind::type && binding->type != nullptr && binding->type->watched) {
+    const bool stands_for_its_type = binding->kind == Binding::Kind::type ||
+                                     (binding->kind == Binding::Kind::variable && binding->block == 0);
+    if (stands_for_its_type && binding->type != nullptr && binding->type->watched &&
+        is_type(binding->type->role)) {
       read_watched(at, *binding->type);
     } else if (binding->value[0] || binding->is_dim3() ||
                (binding->block != 0 && !binding->indirect && !binding->escaped && !binding->read_only)) {
@@ -107,6 +111,8 @@ void Reader::read_name(std::size_t at) {
   }
   if (symbol.watched) {
     read_watched(at, symbol);
+  } else if (symbol.binding != nullptr && is_member_access(before)) {
+    read_member(at);
   }
   if (symbol.role == Role::none) {
     read_call(at);
@@ -116,7 +122,10 @@ void Reader::read_name(std::size_t at) {
 /// The compiler drops what a constant condition guards, and a test of the GPU may be there to
 /// protect it. Only a condition on data leaves no doubt.
 void Reader::read_condition(std::size_t at) {
-  guard_.conditional = true;
+  // `if (n > 0)` only spares an empty job.
+  const bool asks_for_work =
+      code_at(piece_, at + 3) == '>' && code_at(piece_, at + 5) == ')' && piece_[at + 4].text() == "0";
+  guard_.conditional |= !asks_for_work;
   if (code_at(piece_, at + 1) != '(' || !in_function()) {
     guard_.doubtful = true;
     return;
@@ -176,6 +185,18 @@ void Reader::read_watched(std::size_t at, const Symbol& symbol) {
   program_.mentions.push_back(mention);
 }
 
+/// A member of one of the project's classes stands for its type.
+void Reader::read_member(std::size_t at) {
+  const Binding& member = *piece_[at].symbol->binding;
+  if (member.block != 0 || member.type == nullptr || !member.type->watched || guard_.doubtful ||
+      !piece_[at].sure) {
+    return;
+  }
+  if (const Symbol* object = type_of_object(piece_, at - 1); object != nullptr && object->is_scope) {
+    program_.mentions.push_back({scopes_.back().function, member.type, piece_[at], NameForm::word});
+  }
+}
+
 void Reader::read_assembly(std::size_t at) {
   if (!wants_assembly_ || !in_function() || guard_.doubtful) {
     return;
@@ -190,45 +211,6 @@ void Reader::read_assembly(std::size_t at) {
     }
   }
   program_.assembly.push_back({scopes_.back().function, piece_[at], std::move(text)});
-}
-
-void Reader::read_launch(std::size_t at) {
-  const Code before = code_at(piece_, at - 1);
-  const bool has_arguments = before == '>' || before == punctuator(">>") || before == codes::launch_close;
-  const std::size_t name = (has_arguments ? opener_of(piece_, at - 1) : at) - 1;
-  if (role_at(piece_, name) != Role::none) {
-    return;
-  }
-  const Token& kernel = piece_[name];
-  const int function = scopes_.back().function;
-  ++kernel.symbol->launches;
-  if (guard_.doubtful || !kernel.sure) {
-    return;
-  }
-  program_.calls.push_back({function, kernel.symbol, false});
-  for (auto mention = program_.mentions.rbegin(); mention != program_.mentions.rend() && has_arguments;
-       ++mention) {
-    const auto is_argument = [&](const Token& token) { return token.start == mention->token.start; };
-    if (!is_type(mention->symbol->role) || !any_is(Tokens(piece_).subspan(name, at - name), is_argument)) {
-      break;
-    }
-    mention->as_device_code = true;
-  }
-  if (const Symbol& chevrons = symbols_["<<<"]; chevrons.watched) {
-    program_.mentions.push_back({function, &chevrons, kernel, NameForm::word});
-  }
-  if (guard_.conditional) {
-    return;
-  }
-  const Tokens grid = item_at(piece_, at + 1);
-  const std::size_t block_at = at + 2 + grid.size();
-  const Tokens block = item_at(piece_, block_at);
-  const std::size_t shared_at = block_at + block.size() + 1;
-  if (code_at(piece_, block_at - 1) == ',' && shared_at < piece_.size()) {
-    const bool has_shared = piece_[shared_at - 1].code == ',';
-    program_.launches.push_back({function, kernel, evaluate_extent(grid), evaluate_extent(block),
-                                 has_shared ? evaluate(item_at(piece_, shared_at)) : 0});
-  }
 }
 
 }  // namespace safe_nvcc::source

@@ -20,7 +20,8 @@ struct Program {
     bool kernel = false;
     bool templated = false;
     bool member = false;
-    bool emitted = false;  ///< Device code is generated for it even if nothing calls it.
+    bool exported = false;  ///< A device function that other files can call.
+    bool emitted = false;   ///< Device code is generated for it even if nothing calls it.
     std::optional<std::int64_t> thread_bound{};
     std::int64_t shared_bytes = 0;
   };

@@ -59,6 +59,7 @@ class Reader {
   void declare(std::size_t start);
   void declare_enumerators(std::size_t start);
   void declare_alias(std::size_t name);
+  void declare_function(std::size_t name, std::size_t open);
   void declare_parameters(std::size_t open);
   void declare_template_parameters(std::size_t end);
   void track_variable(std::size_t at);
@@ -71,7 +72,12 @@ class Reader {
   void read_call(std::size_t at);
   void read_watched(std::size_t at, const Symbol& symbol);
   void read_assembly(std::size_t at);
+  void read_member(std::size_t at);
+
+  // launches.cpp
   void read_launch(std::size_t at);
+  void read_kernel_types(std::size_t name, std::size_t end);
+  void read_instantiation();
 
   Symbols& symbols_;
   bool relocatable_;

@@ -83,9 +83,11 @@ struct Symbol {
   std::uint8_t type_bytes = 0;
   bool watched = false;
   bool expanding = false;
-  bool undefined = false;  ///< Surely no macro, whatever unseen headers hold.
-  bool declared = false;   ///< By the project, outside any function.
-  bool is_scope = false;   ///< One of the project's namespaces or classes.
+  bool undefined = false;         ///< Surely no macro, whatever unseen headers hold.
+  bool declared = false;          ///< By the project, outside any function.
+  bool takes_values = false;      ///< The project declares a function of this name.
+  bool takes_references = false;  ///< One of them has a reference parameter.
+  bool is_scope = false;          ///< One of the project's namespaces or classes.
 };
 
 inline Role role_at(Tokens tokens, std::size_t at) {

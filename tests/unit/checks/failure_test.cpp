@@ -32,18 +32,25 @@ TEST_CASE("an error that matches nothing gets no guess") {
   CHECK(explained("k.cu:1:10: fatal error: cuda_fp16.h: No such file or directory", "12.4").empty());
   CHECK(explained("k.cu(3): error: too few arguments in function call\n  f(1);", "13.0").empty());
   CHECK(explained("ld: k.o: undefined reference to `void f<int>(int*)'", "13.0").empty());
-  CHECK(explained("k.cu(1): error: no instance of overloaded function \"atomicAdd\" matches the argument list\n"
-                  "            argument types are: (long *, double)", "12.4").empty());
+  CHECK(
+      explained("k.cu(1): error: no instance of overloaded function \"atomicAdd\" matches the argument list\n"
+                "            argument types are: (long *, double)",
+                "12.4")
+          .empty());
 }
 
 TEST_CASE("one problem makes one finding, at its first place") {
-  const Findings findings = explained(undefined_name("__dp4a") + "k.cu(9): error: identifier \"__dp2a_lo\" is undefined\n" +
-                                          undefined_name("__dp4a"), "12.4");
+  const Findings findings =
+      explained(undefined_name("__dp4a") + "k.cu(9): error: identifier \"__dp2a_lo\" is undefined\n" +
+                    undefined_name("__dp4a"),
+                "12.4");
   REQUIRE(findings.size() == 1);
   CHECK(findings[0].location == Location{"k.cu", 3});
   CHECK(findings[0].message ==
-        "the code uses __dp4a and __dp2a_lo (integer dot products), and so needs sm_61 or newer, but is built for sm_52");
-  CHECK(findings[0].fix == "build with -arch=sm_61 in place of sm_52, or put it under #if __CUDA_ARCH__ >= 610");
+        "the code uses __dp4a and __dp2a_lo (integer dot products), and so needs sm_61 or newer, but is "
+        "built for sm_52");
+  CHECK(findings[0].fix ==
+        "build with -arch=sm_61 in place of sm_52, or put it under #if __CUDA_ARCH__ >= 610");
 }
 
 TEST_CASE("errors are read through colours, curly quotes and CRLF") {
@@ -64,7 +71,8 @@ TEST_CASE("compat is offered only where it cures, and only when it is off") {
 }
 
 TEST_CASE("a failure that our own repair brought about says so") {
-  CHECK(contains(text_of(explained(undefined_name("__shfl"), "13.2", "-arch=sm_35")), "safe-nvcc raised the arch from sm_35"));
+  CHECK(contains(text_of(explained(undefined_name("__shfl"), "13.2", "-arch=sm_35")),
+                 "safe-nvcc raised the arch from sm_35"));
   CHECK_FALSE(contains(text_of(explained(undefined_name("__shfl"), "13.2", "-arch=sm_75")), "raised"));
   const auto both = "-gencode arch=compute_35,code=sm_35 -gencode arch=compute_75,code=sm_75";
   CHECK_FALSE(contains(text_of(explained(undefined_name("__shfl"), "13.2", both)), "raised"));
@@ -81,15 +89,21 @@ TEST_CASE("the type in the source tells half from bfloat16") {
 
 TEST_CASE("clashes with the system's headers are explained on the toolkits that have them") {
   const auto [error, broken, cured] = GENERATE(table<std::string, std::string, std::string>({
-      {"/usr/include/bits/mathcalls.h(79): error: exception specification is incompatible with that of previous "
-       "function \"cospi\" (declared at line 2601 of /cuda/include/crt/math_functions.h)", "12.9", "13.0"},
-      {"/usr/include/bits/mathcalls.h(206): error: exception specification is incompatible with that of previous "
-       "function \"rsqrt\" (declared at line 629 of /cuda/include/crt/math_functions.h)", "13.1", "13.2"},
+      {"/usr/include/bits/mathcalls.h(79): error: exception specification is incompatible with that of "
+       "previous "
+       "function \"cospi\" (declared at line 2601 of /cuda/include/crt/math_functions.h)",
+       "12.9", "13.0"},
+      {"/usr/include/bits/mathcalls.h(206): error: exception specification is incompatible with that of "
+       "previous "
+       "function \"rsqrt\" (declared at line 629 of /cuda/include/crt/math_functions.h)",
+       "13.1", "13.2"},
       {"/usr/include/stdlib.h(140): error: identifier \"_Float32\" is undefined", "12.1", "12.4"},
-      {"/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':", "11.5", "11.8"},
+      {"/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':",
+       "11.5", "11.8"},
       {"/usr/include/stdio.h(189): error: attribute \"__malloc__\" does not take arguments", "11.3", "11.8"},
       {"/usr/include/c++/14/bits/utility.h(237): error: __type_pack_element is not a template", "12.4", ""},
-      {"/usr/lib/gcc/14/include/sm3intrin.h(41): error: identifier \"__builtin_ia32_vsm3msg1\" is undefined", "12.4", ""},
+      {"/usr/lib/gcc/14/include/sm3intrin.h(41): error: identifier \"__builtin_ia32_vsm3msg1\" is undefined",
+       "12.4", ""},
       {"/usr/include/bits/math-vector.h(30): error: identifier \"__Float32x4_t\" is undefined", "12.2", ""},
   }));
   CAPTURE(error);
@@ -112,8 +126,10 @@ TEST_CASE("huge lines and any bytes do not hide the error that follows") {
   for (int count = 0; count < 50000; ++count) {
     noise += count % 100 == 0 ? std::string(": error") : std::string(1, static_cast<char>(random()));
   }
-  CHECK(codes_of(explained(undefined_name("__dp4a") + noise + "\x1b[", "12.4")) == Strings{"feature-needs-arch"});
-  CHECK(codes_of(explained(noise.substr(0, 201000) + '\n' + undefined_name("__dp4a"), "12.4")) == Strings{"feature-needs-arch"});
+  CHECK(codes_of(explained(undefined_name("__dp4a") + noise + "\x1b[", "12.4")) ==
+        Strings{"feature-needs-arch"});
+  CHECK(codes_of(explained(noise.substr(0, 201000) + '\n' + undefined_name("__dp4a"), "12.4")) ==
+        Strings{"feature-needs-arch"});
 }
 
 }  // namespace safe_nvcc::testing

@@ -16,7 +16,8 @@ Findings source_findings(const std::string& text, std::string_view flags, const 
 }
 
 std::string said_of_launch(const std::string& configuration, std::string_view flags, const Machine& machine) {
-  return text_of(source_findings(cat("__global__ void k() {}\nvoid f() { k<<<", configuration, ">>>(); }"), cat("-c ", flags), machine));
+  return text_of(source_findings(cat("__global__ void k() {}\nvoid f() { k<<<", configuration, ">>>(); }"),
+                                 cat("-c ", flags), machine));
 }
 
 const std::string double_kernel = "__global__ void k(double* p) { *p *= 2; }";
@@ -29,10 +30,12 @@ TEST_CASE("doubles below sm_13 are reported before the compile") {
   CHECK(findings[0].severity == Severity::warning);
   CHECK(findings[0].location == Location{"k.cu", 1});
   CHECK(contains(findings[0].fix, "-arch=sm_13"));
-  CHECK(contains(text_of(source_findings(double_kernel, "-c -arch=sm_12", machine_of("6.5", "GT 330M"))), "lacks it too"));
+  CHECK(contains(text_of(source_findings(double_kernel, "-c -arch=sm_12", machine_of("6.5", "GT 330M"))),
+                 "lacks it too"));
   CHECK(source_findings(double_kernel, "-c -arch=sm_13", machine_of("6.5")).empty());
   CHECK(source_findings(double_kernel, "-M -arch=sm_12", machine_of("6.5")).empty());
-  CHECK(source_findings(double_kernel, "-c -arch=sm_12 -Xcompiler -O2,-Ddouble=float", machine_of("6.5")).empty());
+  CHECK(source_findings(double_kernel, "-c -arch=sm_12 -Xcompiler -O2,-Ddouble=float", machine_of("6.5"))
+            .empty());
 }
 
 TEST_CASE("wrong code that no named target runs is not reported") {
@@ -42,7 +45,9 @@ TEST_CASE("wrong code that no named target runs is not reported") {
 }
 
 TEST_CASE("__hadd is a trap only for halves, old archs and old toolkits") {
-  const auto kernel = [](std::string_view type) { return cat("__global__ void k(", type, "* p) { *p = __hadd(p[0], p[1]); }"); };
+  const auto kernel = [](std::string_view type) {
+    return cat("__global__ void k(", type, "* p) { *p = __hadd(p[0], p[1]); }");
+  };
   CHECK(codes_of(source_findings(kernel("half"), "-c", machine_of("12.1"))) == Strings{"half-add-as-int"});
   CHECK(source_findings(kernel("int"), "-c", machine_of("12.1")).empty());
   CHECK(source_findings(kernel("half"), "-c -arch=sm_53", machine_of("12.1")).empty());
@@ -68,19 +73,22 @@ TEST_CASE("each limit of a launch holds up to its last value") {
 
 TEST_CASE("with no target a launch is reported only if no GPU could start it") {
   CHECK(said_of_launch("1, 1024", "-arch=sm_13", machine_of("6.5")).empty());
-  CHECK(contains(said_of_launch("1, 1024", "-arch=compute_13 -code=sm_13", machine_of("6.5")), "at most 512"));
+  CHECK(
+      contains(said_of_launch("1, 1024", "-arch=compute_13 -code=sm_13", machine_of("6.5")), "at most 512"));
   CHECK(contains(said_of_launch("1, 1025", "", machine_of("13.2")), "at most 1024"));
 }
 
 TEST_CASE("code that asks about the GPU may keep a large launch for a better one") {
-  const std::string text = "void big() { k<<<1, 1024>>>(); } void f(cudaDeviceProp p) { if (p.major >= 2) big(); }";
+  const std::string text =
+      "void big() { k<<<1, 1024>>>(); } void f(cudaDeviceProp p) { if (p.major >= 2) big(); }";
   CHECK(source_findings(text, "-c -arch=sm_13", machine_of("6.5", "GTX 260")).empty());
 }
 
 TEST_CASE("a launch is held against the kernel's bounds") {
   const std::string kernel = "__global__ void __launch_bounds__(128) k() {}\n";
   CHECK(source_findings(kernel + "void f() { k<<<1, 128>>>(); }", "-c", machine_of("13.2")).empty());
-  CHECK(contains(text_of(source_findings(kernel + "void f() { k<<<1, 129>>>(); }", "-c", machine_of("13.2"))), "__launch_bounds__"));
+  CHECK(contains(text_of(source_findings(kernel + "void f() { k<<<1, 129>>>(); }", "-c", machine_of("13.2"))),
+                 "__launch_bounds__"));
 }
 
 TEST_CASE("static shared memory is reported early only where ptxas will not see it") {
@@ -93,15 +101,18 @@ TEST_CASE("static shared memory is reported early only where ptxas will not see 
 }
 
 TEST_CASE("only check reports what nvcc would reject") {
-  const std::string text = "__global__ void k(int* p) {\n#if __CUDA_ARCH__ >= 600\n*p = __dp4a(1, 2, 3);\n#endif\n}";
+  const std::string text =
+      "__global__ void k(int* p) {\n#if __CUDA_ARCH__ >= 600\n*p = __dp4a(1, 2, 3);\n#endif\n}";
   const auto flags = "-c -gencode arch=compute_50,code=sm_50 -gencode arch=compute_60,code=sm_60 -arch=sm_61";
   CHECK(source_findings(text, flags, machine_of("12.4")).empty());
   const Findings findings = source_findings(text, flags, machine_of("12.4"), Depth::thorough);
   REQUIRE(codes_of(findings) == Strings{"feature-needs-arch"});
   CHECK(findings[0].severity == Severity::error);
   CHECK(findings[0].message.ends_with("needs sm_61 or newer, but is built for sm_60"));
-  CHECK(findings[0].fix == "remove sm_60 from this file's arch flags, or put it under #if __CUDA_ARCH__ >= 610");
-  CHECK(source_findings("#include \"fallbacks.h\"\n" + text, flags, machine_of("12.4"), Depth::thorough).empty());
+  CHECK(findings[0].fix ==
+        "remove sm_60 from this file's arch flags, or put it under #if __CUDA_ARCH__ >= 610");
+  CHECK(source_findings("#include \"fallbacks.h\"\n" + text, flags, machine_of("12.4"), Depth::thorough)
+            .empty());
 }
 
 TEST_CASE("check knows the features of the oldest GPUs") {
@@ -114,8 +125,10 @@ TEST_CASE("check knows the features of the oldest GPUs") {
       {"*i = __ldg(i);", "30", "35"},
   }));
   CAPTURE(body);
-  const std::string text = cat("__global__ void k(int* i, float* f) { ", body, " } void g() { printf(\"\"); cudaMallocHost(0, 0); }");
-  CHECK(codes_of(source_findings(text, "-c -arch=sm_" + too_old, machine_of("6.0"), Depth::thorough)) == Strings{"feature-needs-arch"});
+  const std::string text = cat("__global__ void k(int* i, float* f) { ", body,
+                               " } void g() { printf(\"\"); cudaMallocHost(0, 0); }");
+  CHECK(codes_of(source_findings(text, "-c -arch=sm_" + too_old, machine_of("6.0"), Depth::thorough)) ==
+        Strings{"feature-needs-arch"});
   CHECK(source_findings(text, "-c -arch=sm_" + enough, machine_of("6.0"), Depth::thorough).empty());
 }
 
@@ -140,8 +153,11 @@ TEST_CASE("check foresees a clash with a built-in atomicAdd") {
   const std::string kernel = "__global__ void k(double* p) { atomicAdd(p, 1.0); }";
   const auto flags = "-c -gencode arch=compute_52,code=sm_52 -gencode arch=compute_60,code=sm_60";
   const Machine machine = machine_of("12.4");
-  CHECK(codes_of(source_findings(own + kernel, flags, machine, Depth::thorough)) == Strings{"builtin-redefined"});
-  CHECK(source_findings(cat("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600\n", own, "#endif\n", kernel), flags, machine, Depth::thorough).empty());
+  CHECK(codes_of(source_findings(own + kernel, flags, machine, Depth::thorough)) ==
+        Strings{"builtin-redefined"});
+  CHECK(source_findings(cat("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600\n", own, "#endif\n", kernel),
+                        flags, machine, Depth::thorough)
+            .empty());
 }
 
 }  // namespace safe_nvcc::testing

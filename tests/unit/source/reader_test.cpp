@@ -15,7 +15,7 @@ std::string operand_in(const std::string& argument) {
   const auto facts = scan_text(
       cat("typedef __half real; struct S { half h; int i; };\n",
           "__global__ void k(const __half* h, real r, int i, S s, half2 v, unsigned long long* u) {\n",
-          "  __hadd(", argument, ", 1);\n}"));
+          "  auto copy = h[0]; __hadd(", argument, ", 1);\n}"));
   REQUIRE(facts.uses.size() == 1);
   return facts.uses[0].operand;
 }
@@ -30,6 +30,8 @@ TEST_CASE("constants give a launch its size") {
   CHECK(block_in("k<<<1, C>>>();", "enum E { A = 6, B, C };") == 8);
   CHECK(block_in("int a = 2, t = a * 4; int blocks = (n + t - 1) / t; k<<<blocks, t>>>(t);") == 8);
   CHECK(block_in("int t = 8; printf(\"%d\", t); for (int i = 0; i < n; ++i) { k<<<1, t>>>(); }") == 8);
+  CHECK(block_in("int t = 8; g(n, t); if (n > 0) { k<<<1, t>>>(); }", "int g(int a, int b);") == 8);
+  CHECK(block_in("int t = 8; g(n, t); k<<<1, t>>>();", "int g(int a, int& b);") == 0);
   CHECK(block_in("int t; t = 8; if (n < 1) return; k<<<1, t>>>();") == 8);
 }
 
@@ -98,6 +100,13 @@ TEST_CASE("device code is what a kernel reaches") {
   CHECK(has_device_double(
       "template <class T> __global__ void k(T* p) {} void f() { k<double><<<1, 1>>>(0); }"));
   CHECK(has_device_double("void f() { run([] __device__(int i) { double x; }); }"));
+  CHECK(has_device_double(
+      "template <class T> __global__ void k(T* p) {} void f(double* p) { k<<<1, 1>>>(p); }"));
+  CHECK(has_device_double(
+      "template <class T> __global__ void k(T* p) {} template __global__ void k<double>(double*);"));
+  CHECK(has_device_double("__device__ float for_other_files(double x) { return x; }"));
+  CHECK(kernel_has_double("*p = scale;", "__constant__ double scale;"));
+  CHECK(kernel_has_double("P q; q.x *= 2;", "struct P { double x; };"));
   CHECK(kernel_has_double("real x;", "typedef double wide; using real = wide;"));
   CHECK(kernel_has_double("if (n > 0) { *p = g(1); }", helper));
   CHECK(kernel_has_double("S s; s.g();", "struct S { public: __device__ void g() const { double x; } };"));
@@ -107,6 +116,11 @@ TEST_CASE("device code is what a kernel reaches") {
   CHECK_FALSE(kernel_has_double("g(1.f);", "__device__ void g(double) {} __device__ void g(float) {}"));
   CHECK_FALSE(kernel_has_double("max(1, 2);", "__device__ double max(double a, float b) { return a; }"));
   CHECK_FALSE(kernel_has_double("lib::g(1);", helper));
+  CHECK_FALSE(kernel_has_double("", "__device__ float unused(double x) { return x; }"));
+  CHECK_FALSE(
+      kernel_has_double("float2 v; v.x = threadIdx.x; float x = 1; *p = x;", "struct P { double x; };"));
+  CHECK_FALSE(has_device_double(
+      "template <class T> __global__ void k(T* p, float a) {} void f(double a) { k<<<1, 1>>>(p, a); }"));
   CHECK_FALSE(kernel_has_double("n = sizeof(double); const double pi = 3.14; puts(\"double\");"));
   CHECK_FALSE(kernel_has_double("double x;", "#define double float"));
   CHECK_FALSE(has_device_double("template <class T> __global__ void unused(T* p) { double x; }"));
@@ -136,6 +150,7 @@ TEST_CASE("a call's first argument has a type where that is plain") {
   CHECK(operand_in("h[i + 1]") == "__half");
   CHECK(operand_in("*(h + 1)") == "__half");
   CHECK(operand_in("r") == "__half");
+  CHECK(operand_in("copy") == "__half");
   CHECK(operand_in("s.h") == "half");
   CHECK(operand_in("v.x") == "__half");
   CHECK(operand_in("(half)i") == "half");
