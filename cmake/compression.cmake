@@ -2,7 +2,7 @@
 # one file that can be copied to another machine, and starts without loading them.
 #
 #   Debian:       liblz4-dev libzstd-dev libminizip-dev zlib1g-dev
-#   conda-forge:  lz4-c-static zstd-static minizip zlib  (its minizip is shared only)
+#   conda-forge:  lz4-c lz4-c-static zstd-static minizip zlib  (its minizip is shared only)
 add_library(safe_nvcc_compression INTERFACE)
 
 function(safe_nvcc_find_compression name header)

@@ -53,7 +53,7 @@ class CoverageJudge {
   static constexpr std::size_t enough_gaps = 5;
 
   void weigh_leftover(const FatBinary& input, const Verdict& verdict) {
-    if (!survey_.holds_code(input)) {
+    if ((has_linked_input_ && links_.is_surely_linked(input, gpu_)) || !survey_.holds_code(input)) {
       return;
     }
     const DeviceLinks::Fate fate = links_.fate(input, gpu_);

@@ -37,13 +37,46 @@ DeviceLinks::DeviceLinks(const Rules& rules, const GpuFile& file) : rules_(rules
       if (object.links.size() < 64) {
         object.links.push_back(&fat_binary);
       }
-      for (const StoredImage& image : fat_binary.images) {
-        for (const Kernel& kernel : file.contents(image).kernels) {
-          object.link_of_kernel.emplace(kernel.name, &fat_binary);
-        }
+    }
+  }
+  for (auto& numbered : objects_) {
+    if (Object& object = numbered.second; object.has_leftovers && object.links.size() > 1) {
+      index_kernels(object);
+    }
+  }
+}
+
+void DeviceLinks::index_kernels(Object& object) const {
+  for (const FatBinary* link : object.links) {
+    for (const StoredImage& image : link->images) {
+      for (const Kernel& kernel : file_.contents(image).kernels) {
+        object.link_of_kernel.emplace(kernel.name, link);
       }
     }
   }
+}
+
+const StoredImage* DeviceLinks::pick(const FatBinary& link, Capability gpu) const {
+  const auto [known, is_new] = picks_.try_emplace({&link, gpu});
+  if (is_new) {
+    known->second = picked_image(rules_, link, gpu, std::nullopt);
+  }
+  return known->second;
+}
+
+bool DeviceLinks::could_use(const StoredImage& linked, const FatBinary& input) const {
+  const auto toolkit = file_.contents(linked).toolkit;
+  return any_is(input.images, [&](const StoredImage& stored) {
+    return links_into(rules_, stored.image, linked.image.arch, toolkit);
+  });
+}
+
+bool DeviceLinks::is_surely_linked(const FatBinary& input, Capability gpu) const {
+  const std::vector<const FatBinary*>& links = objects_.at(input.object).links;
+  return !links.empty() && !any_is(links, [&](const FatBinary* link) {
+    const StoredImage* picked = pick(*link, gpu);
+    return picked == nullptr || !could_use(*picked, input);
+  });
 }
 
 /// The link that has one of its kernels; failing that, it may belong to any.
@@ -62,12 +95,7 @@ std::vector<const FatBinary*> DeviceLinks::links_of(const FatBinary& input) cons
 bool DeviceLinks::includes(const StoredImage& linked, const FatBinary& input) const {
   // nvlink removes the kernels that no host code launches, so their absence alone proves nothing.
   const ImageContents* contents = file_.sample(input);
-  const auto toolkit = file_.contents(linked).toolkit;
-  return any_is(input.images,
-                [&](const StoredImage& stored) {
-                  return links_into(rules_, stored.image, linked.image.arch, toolkit);
-                }) ||
-         contents == nullptr || contents->kernels.empty() ||
+  return could_use(linked, input) || contents == nullptr || contents->kernels.empty() ||
          any_is(contents->kernels,
                 [&](const Kernel& kernel) { return has_kernel(file_.contents(linked), kernel.name); });
 }
@@ -78,11 +106,7 @@ DeviceLinks::Fate DeviceLinks::fate(const FatBinary& input, Capability gpu) cons
   }
   Fate fate = Fate::relinked;
   for (const FatBinary* link : links_of(input)) {
-    const auto [pick, is_new] = picks_.try_emplace({link, gpu});
-    if (is_new) {
-      pick->second = picked_image(rules_, *link, gpu, std::nullopt);
-    }
-    if (const StoredImage* picked = pick->second) {
+    if (const StoredImage* picked = pick(*link, gpu)) {
       if (includes(*picked, input)) {
         return Fate::linked;
       }

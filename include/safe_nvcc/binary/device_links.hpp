@@ -24,6 +24,8 @@ class DeviceLinks {
 
   /// Of a leftover.
   [[nodiscard]] Fate fate(const FatBinary& input, Capability gpu) const;
+  /// Whether the headers alone show that its fate is not `dropped` or `relinked`.
+  [[nodiscard]] bool is_surely_linked(const FatBinary& input, Capability gpu) const;
   /// Whether the driver has inputs to link when a device-linked fat binary has no image for the GPU.
   [[nodiscard]] bool has_inputs(const FatBinary& linked) const;
   /// The kernels that other images of a device-linked fat binary have and `picked` lacks. Empty if
@@ -37,6 +39,9 @@ class DeviceLinks {
     std::map<std::string_view, const FatBinary*> link_of_kernel;
   };
 
+  void index_kernels(Object& object) const;
+  [[nodiscard]] const StoredImage* pick(const FatBinary& link, Capability gpu) const;
+  [[nodiscard]] bool could_use(const StoredImage& linked, const FatBinary& input) const;
   [[nodiscard]] std::vector<const FatBinary*> links_of(const FatBinary& input) const;
   [[nodiscard]] bool includes(const StoredImage& linked, const FatBinary& input) const;
 

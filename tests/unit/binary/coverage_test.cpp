@@ -82,6 +82,21 @@ TEST_CASE("a device link's inputs count only where the link has no image") {
         "partial 500 b");
 }
 
+TEST_CASE("an input is judged by the link that took it, not by the empty one that nvcc adds") {
+  const std::string linked = fatbin_of("sm_80", {"a"});
+  std::string records(48, '\0');
+  for (const std::size_t link : {0U, 1U}) {
+    put(records, 24 * link, 0x00000002466243b1, 8);
+    put(records, 24 * link + 8, 64 + link * linked.size(), 8);
+  }
+  const std::string program = elf_of({{".nv_fatbin", linked + fatbin_of("sm_90!")},
+                                      {"__nv_relfatbin", fatbin_of("sm_80 compute_80", {"a"})},
+                                      {".nvFatBinSegment", records}},
+                                     3);
+  CHECK(verdict_of(program, 80) == "native");
+  CHECK(verdict_of(program, 90) == "jit");
+}
+
 TEST_CASE("a link for PTX alone has no image, and its device runtime is no coverage") {
   const std::string runtime = fatbin_of("sm_75 sm_90", {"__nv_static_9__a_cuda_device_runtime_cu__Z4copyv"});
   const std::string own = fatbin_of("compute_80", {"k"});
