@@ -15,7 +15,7 @@ constexpr std::uint8_t arch_specific_attribute = 0x09;  // In .nv.compat.
 template <class Visit>
 void for_each_attribute(const Bytes& section, Visit visit) {
   constexpr char sized_format = 4;
-  const std::string data = section.read_all();
+  const std::string data = read_table(section);
   for (std::size_t at = 0; at + 4 <= data.size();) {
     const bool sized = data[at] == sized_format;
     const std::size_t length = sized ? number_at<std::uint16_t>(data, at + 2) : 0;

@@ -1,12 +1,22 @@
 #include "safe_nvcc/binary/elf.hpp"
 
+#include "safe_nvcc/binary/limits.hpp"
 #include "safe_nvcc/support/lists.hpp"
 #include "safe_nvcc/support/text.hpp"
 
 namespace safe_nvcc {
 
+std::string read_table(const Bytes& table) {
+  constexpr std::uint64_t largest = 256 * mebibyte;
+  if (table.size() > largest) {
+    table.reject(
+        0, cat("an ELF table of ", table.size(), " bytes is over the limit of ", largest / mebibyte, " MiB"));
+  }
+  return table.read_all();
+}
+
 NameTable::NameTable(const Bytes& bytes)
-    : bytes_(bytes), text_(bytes.read_all()), credit_(16 * bytes.size()) {}
+    : bytes_(bytes), text_(read_table(bytes)), credit_(16 * bytes.size()) {}
 
 std::string_view NameTable::at(std::uint64_t offset) {
   const std::size_t end = text_.find('\0', offset);
@@ -85,7 +95,7 @@ bool Elf::mentions(std::string_view part) const {
 
 const std::vector<ElfSection>& Elf::sections() {
   if (sections_.empty()) {
-    const std::string table = table_.read_all();
+    const std::string table = read_table(table_);
     sections_.reserve(table.size() / section_header_size());
     for (std::size_t at = 0; at < table.size(); at += section_header_size()) {
       const std::string_view record = std::string_view(table).substr(at, section_header_size());
@@ -114,7 +124,7 @@ std::vector<ElfSymbol> Elf::functions() {
     bytes_.reject(table->offset, "the symbol table's names are in a section that does not exist");
   }
   NameTable names(body(sections_[table->link]));
-  const std::string records = body(*table).read_all();
+  const std::string records = read_table(body(*table));
   const std::size_t each = header_.wide ? 24 : 16;
   const std::size_t info_at = header_.wide ? 4 : 12;
 

@@ -77,7 +77,7 @@ struct FolderListing {
 
 }  // namespace
 
-Bytes open_bytes(const std::filesystem::path& path, std::string name, Holding holding) {
+Bytes open_bytes(const std::filesystem::path& path, const std::string& name, Holding holding) {
   try {
     auto file = os::RandomAccessFile::open(path);
     const std::uint64_t size = file.size();

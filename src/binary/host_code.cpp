@@ -69,7 +69,7 @@ std::set<std::uint64_t> device_linked_addresses(Elf& elf) {
   if (section == nullptr || !elf.header().wide) {
     return {};
   }
-  const std::string records = elf.body(*section).read_all();
+  const std::string records = read_table(elf.body(*section));
   if (elf.is_relocatable()) {
     // An object has no addresses yet, but that of `nvcc -dlink` has just this one container.
     const bool linked =

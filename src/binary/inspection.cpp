@@ -25,8 +25,8 @@ std::vector<ImageTally> tally_images(const GpuFile& file, bool leftovers) {
 std::string reason_for(const Coverage& coverage) {
   if (!coverage.obstacle) {
     if (coverage.undecided > 0) {
-      return "the file alone does not tell: LTO code runs where its link says, and some code is newer than "
-             "the driver or than safe-nvcc";
+      return "the file alone does not tell: it depends on how LTO code is linked, or on an image that the "
+             "driver or safe-nvcc may not know";
     }
     if (coverage.outcome == Outcome::unknown) {
       return "it has no kernels";

@@ -49,10 +49,16 @@ void add_kernels_of(const Rules& rules, const GpuFile& file, const FatBinary& fa
 std::vector<KernelReport> list_kernels(const Rules& rules, const GpuFile& file,
                                        const InspectionRequest& request) {
   std::vector<KernelReport> reports;
-  for (const FatBinary& fat_binary : file.fat_binaries()) {
-    if (fat_binary.role != FatBinary::Role::leftover) {
-      add_kernels_of(rules, file, fat_binary, request, reports);
+  const auto add_all = [&](bool leftovers) {
+    for (const FatBinary& fat_binary : file.fat_binaries()) {
+      if ((fat_binary.role == FatBinary::Role::leftover) == leftovers) {
+        add_kernels_of(rules, file, fat_binary, request, reports);
+      }
     }
+  };
+  add_all(false);
+  if (reports.empty()) {
+    add_all(true);  // The device link made nothing, so its inputs are all that the driver has.
   }
   Strings names = demangle_all(map_each(reports, [](const KernelReport& report) { return report.mangled; }));
   for (std::size_t i = 0; i < reports.size(); ++i) {

@@ -158,6 +158,14 @@ def test_a_bad_wheel_is_refused_with_its_offset(work, case):
     assert re.search(rf"p\.whl.*: offset 0x[0-9a-f]+: .*{re.escape(complaint)}", result.stderr)
 
 
+def test_a_huge_table_is_refused_unread(work):
+    cubin = bytearray(SM_90A)
+    (table,), (names,) = struct.unpack_from("<Q", cubin, 40), struct.unpack_from("<H", cubin, 62)
+    struct.pack_into("<Q", cubin, table + 64 * names + 32, 1 << 33)
+    os.truncate(work.write("sparse.so", bytes(cubin)), 1 << 34)
+    assert "limit of 256 MiB" in inspect(work, "sparse.so", status=2)["errors"][0]["message"]
+
+
 def test_a_folder_is_reported_past_its_bad_files(work):
     work.write("d/a.fatbin", SM_75[:100])
     work.write("d/sub/libk.so.1", SM_75)

@@ -9,6 +9,9 @@
 
 namespace safe_nvcc {
 
+/// All of a table of sections, symbols or names. Rejects one too large to be honest.
+std::string read_table(const Bytes& table);
+
 /// An ELF string table.
 class NameTable {
  public:

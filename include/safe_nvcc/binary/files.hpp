@@ -17,7 +17,7 @@ enum class Holding : std::uint8_t {
 };
 
 /// A regular file. Throws BadBinary, saying why not.
-Bytes open_bytes(const std::filesystem::path& path, std::string name, Holding holding);
+Bytes open_bytes(const std::filesystem::path& path, const std::string& name, Holding holding);
 
 /// The same for every path that leads to one file.
 std::string identity_of(const std::filesystem::path& path);

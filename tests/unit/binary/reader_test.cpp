@@ -123,7 +123,7 @@ TEST_CASE("a lying header is reported with the file and the offset") {
        "f: offset 0x8: this thin archive is inside another file");
 
   const std::string twice = elf_of({{".nv_fatbin", fatbin}, {".data", "12345678"}}, 1);
-  says(changed(twice, twice.size() - 2 * 64 + 24, 72, 8), "f: offset 0x48: .data overlaps .nv_fatbin");
+  says(changed(twice, twice.size() - 128 + 24, 72, 8), "f: offset 0x48: .data overlaps .nv_fatbin");
 }
 
 TEST_CASE("every truncation of a file is noticed") {
