@@ -3,7 +3,6 @@
 #include "safe_nvcc/os/console.hpp"
 #include "safe_nvcc/os/environment.hpp"
 #include "safe_nvcc/support/error.hpp"
-#include "safe_nvcc/support/lists.hpp"
 
 namespace safe_nvcc {
 namespace {
@@ -16,22 +15,13 @@ std::string toml_string_of(std::string_view text) {
   return quoted + '"';
 }
 
-/// The settings that were given as flags, once they are known to be valid.
-ShimSettings settings_for_shim(const Request& request) {
-  GivenSettings flags;
+/// Only flags are kept: the environment and safe-nvcc.toml speak for themselves at each compile.
+ShimSettings settings_for_shim(const Session& session) {
   ShimSettings settings;
-  for (const auto& [key, value] : request.options) {
-    const bool is_path = key == "log" || key == "rules" || (key == "launcher" && contains(value, "/"));
-    const std::string text = is_path && !value.empty() ? std::filesystem::absolute(value).string() : value;
-    const bool is_switch = any_is(setting_specs(), [&name = key](const SettingSpec& spec) {
-      return spec.key == name && spec.value_name.empty();
-    });
-    flags[key] = {is_switch ? "true" : text, "--" + key};
-    settings[key] = is_switch ? "true" : toml_string_of(text);
-  }
-  const Session trial(load_settings(flags));
-  if (flags.contains("target")) {
-    static_cast<void>(trial.targets());
+  for (const auto& [key, given] : session.settings().flags) {
+    const bool is_path = key == "log" || key == "rules" || (key == "launcher" && contains(given.value, "/"));
+    settings[key] = toml_string_of(
+        is_path && !given.value.empty() ? std::filesystem::absolute(given.as_path()).string() : given.value);
   }
   return settings;
 }
@@ -52,7 +42,7 @@ int run_shim(const Request& request, const Session& session) {
   const Toolkit& toolkit = session.machine().toolkit;
   const bool compat = session.settings().compat;
 
-  ShimSettings settings = settings_for_shim(request);
+  ShimSettings settings = settings_for_shim(session);
   settings["toolkit"] = toml_string_of(nvcc.path.string());
   settings["compat"] = compat ? std::optional<std::string>("true") : std::nullopt;
   const os::Path folder = request.operands.front();
@@ -73,18 +63,11 @@ int run_shim(const Request& request, const Session& session) {
 }  // namespace
 
 Subcommand shim_subcommand() {
-  Subcommand shim{"shim",
-                  "make a toolkit folder whose bin/nvcc is the wrapper",
-                  {},
-                  {"DIR", "a new or empty folder, or an earlier shim", true, false},
-                  run_shim};
-  // As options of our own, flags can be told from the environment, which the shim should not keep.
-  for (const SettingSpec& spec : setting_specs()) {
-    if (spec.key != "toolkit" && spec.key != "compat") {
-      shim.options.push_back({std::string(spec.key), std::string(spec.help), std::string(spec.value_name)});
-    }
-  }
-  return shim;
+  return {"shim",
+          "make a toolkit folder whose bin/nvcc is the wrapper",
+          {},
+          {"DIR", "a new or empty folder, or an earlier shim", true, false},
+          run_shim};
 }
 
 }  // namespace safe_nvcc
