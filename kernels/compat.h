@@ -14,7 +14,8 @@
 #pragma GCC system_header
 #endif
 
-#if !defined(SAFE_NVCC_COMPAT_H) && !defined(__ASSEMBLER__)
+/* NVRTC and clang's CUDA mode may meet the stubs in a shim's include folder. They get nothing. */
+#if !defined(SAFE_NVCC_COMPAT_H) && !defined(__ASSEMBLER__) && !defined(__CUDACC_RTC__) && !defined(__CUDA__)
 #define SAFE_NVCC_COMPAT_H
 
 /* clang-format off */
@@ -135,7 +136,7 @@ typedef char safe_nvcc_compat_does_not_know_this_cudaDeviceProp
 /* Only our cudaGetDeviceProperties fills the restored fields, and it defines this symbol. safe-nvcc
  * makes a file that reads them without filling them refer to it: the link fails rather than they be 0. */
 #define SAFE_NVCC_COMPAT_FILLER "safe_nvcc_compat_in_the_file_that_calls_cudaGetDeviceProperties"
-#ifdef SAFE_NVCC_COMPAT_NEEDS_FILLER
+#if defined(SAFE_NVCC_COMPAT_NEEDS_FILLER) && defined(__ELF__) && !defined(__CUDA_ARCH__)
 __asm__(".pushsection .data\n.balign 8\n.dc.a " SAFE_NVCC_COMPAT_FILLER "\n.popsection");
 #endif
 
@@ -457,62 +458,92 @@ SAFE_NVCC_COMPAT_HELPER cudaError_t safe_nvcc_older_cudaStreamGetCaptureInfo(
 namespace safe_nvcc_compat {
 
 template <class T>
-struct Any {
-  __device__ Any(T given) : value(given) {}
+struct safe_nvcc_any {
+  __device__ safe_nvcc_any(T given) : value(given) {}
   T value;
 };
 
 /* Takes only what is promoted to T, so that it can tell signed from unsigned. */
 template <class T>
-struct Just {
+struct safe_nvcc_just {
   template <class U, class = decltype(static_cast<T*>(static_cast<decltype(+U())*>(nullptr)))>
-  __device__ Just(U given) : value(given) {}
+  __device__ safe_nvcc_just(U given) : value(given) {}
   T value;
 };
 
 /* clang-format off */
 #define SAFE_NVCC_COMPAT_DEVICE template <class = void> static __inline__ __device__
-#define SAFE_NVCC_COMPAT_HIGH_HALF(name, Signed, Unsigned)                                                  \
-  SAFE_NVCC_COMPAT_DEVICE Signed name(Just<Signed> a, Just<Signed> b) { return __##name(a.value, b.value); }       \
-  SAFE_NVCC_COMPAT_DEVICE Unsigned name(Just<Signed> a, Just<Unsigned> b) { return __u##name(a.value, b.value); }  \
-  SAFE_NVCC_COMPAT_DEVICE Unsigned name(Just<Unsigned> a, Just<Signed> b) { return __u##name(a.value, b.value); }  \
-  SAFE_NVCC_COMPAT_DEVICE Unsigned name(Just<Unsigned> a, Just<Unsigned> b) { return __u##name(a.value, b.value); }
-#define SAFE_NVCC_COMPAT_ROUNDING(name, From, To, usual)                      \
-  SAFE_NVCC_COMPAT_DEVICE To name(Any<From> a, cudaRoundMode mode = usual) {  \
-    return mode == cudaRoundNearest  ? __##name##_rn(a.value)                 \
-           : mode == cudaRoundPosInf ? __##name##_ru(a.value)                 \
-           : mode == cudaRoundMinInf ? __##name##_rd(a.value)                 \
-                                     : __##name##_rz(a.value);                \
+#define SAFE_NVCC_COMPAT_PRODUCT(name, intrinsic, A, B, Result)                     \
+  SAFE_NVCC_COMPAT_DEVICE Result name(safe_nvcc_just<A> a, safe_nvcc_just<B> b) {   \
+    return intrinsic(a.value, b.value);                                             \
   }
+#define SAFE_NVCC_COMPAT_HIGH_HALF(name, Signed, Unsigned)              \
+  SAFE_NVCC_COMPAT_PRODUCT(name, __##name, Signed, Signed, Signed)      \
+  SAFE_NVCC_COMPAT_PRODUCT(name, __u##name, Signed, Unsigned, Unsigned) \
+  SAFE_NVCC_COMPAT_PRODUCT(name, __u##name, Unsigned, Signed, Unsigned) \
+  SAFE_NVCC_COMPAT_PRODUCT(name, __u##name, Unsigned, Unsigned, Unsigned)
+#define SAFE_NVCC_COMPAT_ROUNDING(name, From, To, usual)                               \
+  SAFE_NVCC_COMPAT_DEVICE To name(safe_nvcc_any<From> a, cudaRoundMode mode = usual) { \
+    return mode == cudaRoundNearest  ? __##name##_rn(a.value)                          \
+           : mode == cudaRoundPosInf ? __##name##_ru(a.value)                          \
+           : mode == cudaRoundMinInf ? __##name##_rd(a.value)                          \
+                                     : __##name##_rz(a.value);                         \
+  }
+/* clang-format on */
 
+#ifndef mulhi
 SAFE_NVCC_COMPAT_HIGH_HALF(mulhi, int, unsigned)
+#endif
+#ifndef mul64hi
 SAFE_NVCC_COMPAT_HIGH_HALF(mul64hi, long long, unsigned long long)
+#endif
+#ifndef float2int
 SAFE_NVCC_COMPAT_ROUNDING(float2int, float, int, cudaRoundZero)
+#endif
+#ifndef float2uint
 SAFE_NVCC_COMPAT_ROUNDING(float2uint, float, unsigned, cudaRoundZero)
+#endif
+#ifndef int2float
 SAFE_NVCC_COMPAT_ROUNDING(int2float, int, float, cudaRoundNearest)
+#endif
+#ifndef uint2float
 SAFE_NVCC_COMPAT_ROUNDING(uint2float, unsigned, float, cudaRoundNearest)
+#endif
 #ifndef mul24
-SAFE_NVCC_COMPAT_DEVICE int mul24(Any<int> a, Any<int> b) { return __mul24(a.value, b.value); }
+SAFE_NVCC_COMPAT_DEVICE int mul24(safe_nvcc_any<int> a, safe_nvcc_any<int> b) {
+  return __mul24(a.value, b.value);
+}
 #endif
 #ifndef umul24
-SAFE_NVCC_COMPAT_DEVICE unsigned umul24(Any<unsigned> a, Any<unsigned> b) { return __umul24(a.value, b.value); }
+SAFE_NVCC_COMPAT_DEVICE unsigned umul24(safe_nvcc_any<unsigned> a, safe_nvcc_any<unsigned> b) {
+  return __umul24(a.value, b.value);
+}
 #endif
 #ifndef float_as_int
-SAFE_NVCC_COMPAT_DEVICE int float_as_int(Any<float> a) { return __float_as_int(a.value); }
+SAFE_NVCC_COMPAT_DEVICE int float_as_int(safe_nvcc_any<float> a) {
+  return __float_as_int(a.value);
+}
 #endif
 #ifndef int_as_float
-SAFE_NVCC_COMPAT_DEVICE float int_as_float(Any<int> a) { return __int_as_float(a.value); }
+SAFE_NVCC_COMPAT_DEVICE float int_as_float(safe_nvcc_any<int> a) {
+  return __int_as_float(a.value);
+}
 #endif
 #ifndef float_as_uint
-SAFE_NVCC_COMPAT_DEVICE unsigned float_as_uint(Any<float> a) { return __float_as_uint(a.value); }
+SAFE_NVCC_COMPAT_DEVICE unsigned float_as_uint(safe_nvcc_any<float> a) {
+  return __float_as_uint(a.value);
+}
 #endif
 #ifndef uint_as_float
-SAFE_NVCC_COMPAT_DEVICE float uint_as_float(Any<unsigned> a) { return __uint_as_float(a.value); }
+SAFE_NVCC_COMPAT_DEVICE float uint_as_float(safe_nvcc_any<unsigned> a) {
+  return __uint_as_float(a.value);
+}
 #endif
 #ifndef saturate
-SAFE_NVCC_COMPAT_DEVICE float saturate(Any<float> a) { return __saturatef(a.value); }
+SAFE_NVCC_COMPAT_DEVICE float saturate(safe_nvcc_any<float> a) {
+  return __saturatef(a.value);
+}
 #endif
-/* clang-format on */
 
 } /* namespace safe_nvcc_compat */
 using namespace safe_nvcc_compat;

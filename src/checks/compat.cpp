@@ -145,8 +145,8 @@ Diagnoses check_compat(const Command& command, const Context& context) {
   if (!context.compat || command.job.phase == Phase::query) {
     return diagnoses;
   }
-  for (const auto part :
-       {restore_apis, restore_defaults, raise_dialect, drop_gone_libraries, replace_gone_ccbin}) {
+  for (const auto part : {restore_apis, guard_restored_fields, restore_defaults, raise_dialect,
+                          drop_gone_libraries, replace_gone_ccbin}) {
     // Unlike `auto`, each of these is turned off by ignoring its code.
     if (auto diagnosis = part(command, context); diagnosis && !context.ignores(diagnosis->finding->code)) {
       diagnoses.push_back(*std::move(diagnosis));

@@ -71,6 +71,10 @@ Strings preprocessing_of(const std::string& source, const Command& command, cons
       extend(arguments, item.words);
     }
   }
+  // Or it would stop at the first header that only our stubs have.
+  if (!context.ignores("compat-apis") && *context.compat_setup->folder) {
+    arguments.push_back("-I" + **context.compat_setup->folder);
+  }
   return arguments;
 }
 

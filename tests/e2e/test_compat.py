@@ -127,7 +127,7 @@ def test_std_is_raised_only_for_a_source_that_needs_it(work):
         "inc/inner.h",
         "#ifdef WITH_THRUST\n#include <thrust/detail/config.h>\n#else\nvoid f() throw(int);\n#endif\n",
     )
-    work.write("k.cu", "#include <outer.h>\n")
+    work.write("k.cu", "#include <surface_functions.h>\n#include <outer.h>\n")
     assert "[compat-std]" not in compat(work, "-std=c++11", "-Iinc", "-ptx", "k.cu").stderr
     assert "[compat-std]" in compat(work, "-std=c++11", "-Iinc", "-DWITH_THRUST", "-ptx", "k.cu").stderr
 
@@ -158,6 +158,25 @@ def test_an_nvtx_library_that_exists_is_kept(work):
     )
     work.write("main.c", "int nvtxRangePop(); int main() { return nvtxRangePop(); }")
     assert "[compat-library]" not in compat(work, "main.c", "-L.", "-lnvToolsExt").stderr
+
+
+def test_a_field_that_nothing_would_fill_fails_the_link(work):
+    work.write(
+        "fill.cpp",
+        "#include <cuda_runtime.h>\nvoid fill(cudaDeviceProp *p) { cudaGetDeviceProperties(p, 0); }",
+    )
+    work.write(
+        "read.cu",
+        "void fill(cudaDeviceProp *);\nint main() { cudaDeviceProp p; fill(&p); return p.clockRate; }",
+    )
+    assert "[compat-unfilled-field]" in compat(work, "-c", "read.cu").stderr
+    work.must(real_nvcc("13.2"), "-c", "fill.cpp")
+    mixed = work.run(real_nvcc("13.2"), "read.o", "fill.o")
+    assert (
+        mixed.returncode != 0
+        and "safe_nvcc_compat_in_the_file_that_calls_cudaGetDeviceProperties" in mixed.stderr
+    )
+    compat(work, "-O2", "read.o", "fill.cpp")
 
 
 def test_checking_its_own_command_changes_nothing(work):
