@@ -25,10 +25,7 @@ int run_check(const Request& request, const Session& session) {
   Context context = session.context_for(asked);
   context.thorough = true;
   const Plan plan = make_plan(asked, context, session.settings().policy);
-  Findings findings = session.take_findings();
-  std::erase_if(findings, [&](const Finding& finding) {
-    return holds(session.settings().policy.ignored, finding.code);
-  });
+  Findings findings = session.without_ignored(session.take_findings());
   extend(findings, plan.findings);
 
   const Machine& machine = session.machine();

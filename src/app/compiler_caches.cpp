@@ -40,6 +40,14 @@ std::optional<os::Path> find_launcher(const Session& session) {
   return program;
 }
 
+os::Program through_launcher(os::Program nvcc, const std::optional<os::Path>& launcher) {
+  if (launcher) {
+    nvcc.arguments.insert(nvcc.arguments.begin(), nvcc.file);
+    nvcc.file = *launcher;
+  }
+  return nvcc;
+}
+
 Invocation visible_to_cache(const Command& command, const Toolkit& toolkit) {
   Invocation invocation = without_flags_variables(command);
   if (command.complete && !invocation.ccbin.value_or("").empty() && toolkit.behaves("reads-ccbin-variable") &&
@@ -68,8 +76,8 @@ void CacheInFront::stamp(const Command& planned, const Session& session) const {
       cat(std::filesystem::file_size(session.installed_nvcc().path)),
       join(gencodes_of(planned, machine).value_or(std::vector<Gencode>{}), " "),
       planned.last_value("compiler-bindir").value_or(""),
-      cat(static_cast<int>(settings.policy.mode), settings.guard ? "guard" : "", settings.smoke ? "smoke" : "",
-          settings.compat ? "compat" : ""),
+      cat(static_cast<int>(settings.policy.mode), settings.guard ? "guard" : "",
+          settings.smoke ? "smoke" : "", settings.compat ? "compat" : ""),
       join(settings.policy.ignored, ","),
       join(machine.targets.gpus, ","),
       machine.targets.driver ? cat(*machine.targets.driver) : ""};

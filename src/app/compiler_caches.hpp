@@ -11,6 +11,8 @@ namespace safe_nvcc {
 /// The cache to run the real nvcc through, if any. Throws UsageError for a wrong setting.
 std::optional<os::Path> find_launcher(const Session& session);
 
+os::Program through_launcher(os::Program nvcc, const std::optional<os::Path>& launcher);
+
 /// `command`, with everything that decides its output among the arguments, where a cache looks.
 Invocation visible_to_cache(const Command& command, const Toolkit& toolkit);
 

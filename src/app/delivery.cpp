@@ -57,9 +57,6 @@ void deliver_findings(const Findings& findings, const std::string& subject, cons
   std::string printed;
   std::string logged;
   for (const Finding& finding : findings) {
-    if (holds(settings.policy.ignored, finding.code)) {
-      continue;
-    }
     if (settings.log) {
       logged += log_line({with_path_below(finding, ""), path_below(subject, "")});
     }

@@ -70,6 +70,7 @@ Session::Session(Settings settings)
       }),
       targets_([this] { return find_targets(); }),
       nvcc_([this] { return find_nvcc(); }),
+      toolkit_([this] { return find_toolkit_facts(); }),
       machine_([this] { return find_machine(); }) {
   if (settings_.rules) {
     load_rule_files(rules_, *settings_.rules);
@@ -188,13 +189,12 @@ Machine Session::find_machine() const {
                      [](const Toolkit& a, const Toolkit& b) { return a.version > b.version; });
     return others;
   };
-  Toolkit toolkit = find_toolkit_facts();
-  return {std::move(toolkit), targets(), Lazy<std::vector<Gpu>>([this] { return local_gpus().gpus; }),
+  return {*toolkit_, targets(), Lazy<std::vector<Gpu>>([this] { return local_gpus().gpus; }),
           Lazy<std::vector<Toolkit>>(other_toolkits)};
 }
 
 Command Session::parse(Strings arguments) const {
-  return parse_command(invocation_of(std::move(arguments)), machine().toolkit, read_named_file);
+  return parse_command(invocation_of(std::move(arguments)), *toolkit_, read_named_file);
 }
 
 Context Session::context_for(const Command& command) const {
@@ -232,8 +232,14 @@ Findings Session::take_findings() const {
   return std::exchange(pending_, {});
 }
 
+Findings Session::without_ignored(Findings findings) const {
+  std::erase_if(findings,
+                [&](const Finding& finding) { return holds(settings_.policy.ignored, finding.code); });
+  return findings;
+}
+
 void Session::report(const Findings& findings, const std::string& subject) const {
-  deliver_findings(findings, subject, settings_, cache_);
+  deliver_findings(without_ignored(findings), subject, settings_, cache_);
 }
 
 }  // namespace safe_nvcc

@@ -41,8 +41,9 @@ void add_from_variables(GivenSettings& given, Findings& findings) {
     }
     const std::string key = lower(name.substr(variable_prefix.size()));
     const Strings keys = setting_keys();
-    const auto* nearest =
-        find_first(keys, [&](const std::string& each) { return edit_distance(key, each) <= 1; });
+    const auto* nearest = find_first(keys, [&](const std::string& each) {
+      return edit_distance(key, each) <= (each.size() > 5 ? 2U : 1U);
+    });
     const std::string value(trim(os::variable(name).value_or("")));
     // Projects have variables of their own with this prefix, so only a near miss is worth a word.
     if (nearest != nullptr && *nearest != key) {

@@ -1,12 +1,13 @@
 #include "safe_nvcc/app/wrapper.hpp"
 
+#include "build_system.hpp"
 #include "compiler_caches.hpp"
 #include "nvcc_run.hpp"
 #include "safe_nvcc/app/build_steps.hpp"
 #include "safe_nvcc/app/subcommand.hpp"
-#include "safe_nvcc/checks/auto_archs.hpp"
 #include "safe_nvcc/checks/build_probe.hpp"
 #include "safe_nvcc/checks/failure.hpp"
+#include "safe_nvcc/cmdline/arch_flags.hpp"
 #include "safe_nvcc/os/console.hpp"
 #include "safe_nvcc/support/error.hpp"
 
@@ -22,57 +23,12 @@ Finding internal_error(const std::exception& error, std::string_view consequence
           "please report it with this command; --safe-mode=off turns all checks off"};
 }
 
-os::Program through_launcher(os::Program nvcc, const std::optional<os::Path>& launcher) {
-  if (launcher) {
-    nvcc.arguments.insert(nvcc.arguments.begin(), nvcc.file);
-    nvcc.file = *launcher;
-  }
-  return nvcc;
-}
-
-/// Objects that are up to date by their time stamps may hold other archs than the new ones.
-Findings note_change_of_auto(const Session& session) {
-  const auto images = map_each(auto_gencodes(session.rules(), session.machine()),
-                               [](Gencode each) { return nvcc_name(each.image); });
-  const std::string now = join(images, ", ");
-  const std::string folder = std::filesystem::current_path().native() + '\n';
-  const auto before = session.cache().find("auto", folder);
-  if (before != now) {
-    session.cache().store("auto", folder, {now});
-  }
-  if (!before || before == now) {
-    return {};
-  }
-  return {{"auto-changed", Severity::note,
-           cat("'auto' meant ", *before, " in the last build in this folder, and now means ", now),
-           "rebuild everything, since objects from before lack the new code; set 'target' to keep 'auto' "
-           "steady"}};
-}
-
-/// CMake gives the host compiler the folders on the first INCLUDES line of its identification run.
-/// A shim's own must be that one, or files that gcc compiles would miss the compat header.
-void offer_shim_headers(const Session& session, const Job& job) {
-  const Settings& settings = session.settings();
-  if (settings.shim && settings.compat && identifies_compiler(job, session.rules())) {
-    os::print(os::Stream::error, cat("#$ INCLUDES=\"-I", (*settings.shim / "include").native(), "\"\n"));
-  }
-}
-
-/// Of our parent and of its parent, as a cache or a shell may stand between us and a build system.
-Strings words_of_callers() {
-  const auto parent = os::Ancestor::parent();
-  const auto grandparent = parent ? parent->next() : std::nullopt;
-  Strings words = parent ? parent->starting_words() : Strings{};
-  extend(words, grandparent ? grandparent->starting_words() : Strings{});
-  return words;
-}
-
 /// One wrapped command, from its plan to its exit status.
 class WrappedBuild {
  public:
-  WrappedBuild(const Session& session, const Strings& arguments)
+  WrappedBuild(const Session& session, Command asked)
       : session_(session),
-        asked_(session.parse(arguments)),
+        asked_(std::move(asked)),
         context_(session.context_for(asked_)),
         cache_in_front_(CacheInFront::find(asked_.job)),
         plan_(plan(true)) {
@@ -88,6 +44,9 @@ class WrappedBuild {
       steps_.emplace(session);
     }
     extend(remarks_, session.take_findings());
+    remarks_ = session.without_ignored(std::move(remarks_));
+    const bool strict = session.settings().policy.mode == Mode::strict && !is_probe_;
+    plan_.refuses = plan_.refuses || (strict && any_at_least(remarks_, Severity::warning));
   }
 
   int run() {
@@ -107,6 +66,7 @@ class WrappedBuild {
     }
     say(findings_before());
     if (asked_.job.runs && !steps_ && !any_at_least(plan_.findings, Severity::error)) {
+      say(withdrawn_);
       has_started_ = true;
       os::become(program_for(plan_.command));  // The user's program gets the terminal to itself.
     }
@@ -159,11 +119,14 @@ class WrappedBuild {
   void withdraw_additions() {
     const Findings with_additions = std::move(plan_.findings);
     plan_ = plan(false);
-    for (Finding& finding : plan_.findings) {
-      if (!holds(with_additions, finding)) {
-        finding.message += "; the build failed with that code added, so this is the original command";
+    std::erase_if(plan_.findings, [&](Finding finding) {
+      if (holds(with_additions, finding)) {
+        return false;
       }
-    }
+      finding.message += "; the build failed with that code added, so this is the original command";
+      withdrawn_.push_back(std::move(finding));
+      return true;
+    });
   }
 
   /// Errors are predictions, and a build system reads its probes' output: both wait for nvcc to fail.
@@ -180,6 +143,7 @@ class WrappedBuild {
   int conclude(const NvccRun& run) {
     Findings findings;
     try {
+      say(run.ending().succeeded() ? withdrawn_ : Findings{});
       if (run.was_rejected()) {
         findings = plan_.findings;
         std::erase_if(findings, [&](const Finding& finding) { return !waits_for_failure(finding); });
@@ -192,10 +156,15 @@ class WrappedBuild {
     } catch (const std::exception& error) {
       findings.push_back(internal_error(error, "nvcc's result stands"));
     }
-    std::erase_if(findings, [&](const Finding& finding) {
-      return holds(session_.settings().policy.ignored, finding.code);
-    });
-    session_.report(findings, subject());
+    findings = session_.without_ignored(std::move(findings));
+    if (is_probe_) {
+      // A probe may be meant to fail, so it stays out of the log.
+      for (const Finding& finding : findings) {
+        os::print(os::Stream::error, render_finding(finding, Format::text));
+      }
+    } else {
+      session_.report(findings, subject());
+    }
     scratch_.reset();
     return run.ending().succeeded() && any_at_least(findings, Severity::error) ? exit_findings
                                                                                : os::end_like(run.ending());
@@ -254,6 +223,7 @@ class WrappedBuild {
   bool is_probe_ = false;
   Plan plan_;
   Findings remarks_;
+  Findings withdrawn_;  ///< Worth saying only if the original command then builds.
   std::optional<BuildSteps> steps_;
   std::optional<os::TemporaryFolder> scratch_;
   bool has_started_ = false;
@@ -266,7 +236,13 @@ int run_wrapper(const Session& session, const Strings& arguments) {
   try {
     // A compiler that tells no CUDA version is nothing that the rules could speak of.
     if (session.settings().policy.mode != Mode::off && session.installed_nvcc().installation) {
-      return build.emplace(session, arguments).run();
+      // A query needs no GPU, so a driver that hangs cannot hold up `--version`.
+      Command asked = session.parse(arguments);
+      const auto is_auto = [](const Item& item) { return means_auto(item.value); };
+      if (asked.job.phase == Phase::query && !any_is(asked.items, is_auto)) {
+        os::become(session.nvcc_program(asked.invocation));
+      }
+      return build.emplace(session, std::move(asked)).run();
     }
   } catch (const UsageError&) {
     throw;

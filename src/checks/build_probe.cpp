@@ -8,8 +8,9 @@ namespace {
 
 const BuildProbeRule* find_build_probe(const Job& job, const Rules& rules) {
   return find_first(rules.table<BuildProbeRule>(), [&](const BuildProbeRule& rule) {
-    if (rule.output_holds) {
-      return contains(job.output.value_or(""), *rule.output_holds);
+    if (rule.path_holds) {
+      return contains(job.output.value_or(""), *rule.path_holds) ||
+             (!job.cuda_sources.empty() && contains(job.cuda_sources.front(), *rule.path_holds));
     }
     const auto is_it = [&](const std::string& input) {
       return input == rule.input || input.ends_with('/' + rule.input);
@@ -80,7 +81,7 @@ std::optional<Plan> plan_build_probe(const Command& command, Context context, Po
     policy.additions = false;
     return make_plan(without_auto(command, context), context, policy);
   }
-  if (probe->output_holds) {
+  if (probe->role == BuildProbeRule::Role::try_compile) {
     policy.is_under_test =
         [flags = bare_flag_text(flags_given_to_try_compile(context.read_file))](const Item& item) {
           return contains(flags, bare_flag_text(item.words.back()));

@@ -55,7 +55,11 @@ class SignalEvents {
     sigset_t wanted;
     sigemptyset(&wanted);
     for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD}) {
-      sigaddset(&wanted, signal);
+      // One that came to us ignored, as under nohup, stays so.
+      if (struct sigaction action{};
+          signal == SIGCHLD || ::sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_IGN) {
+        sigaddset(&wanted, signal);
+      }
     }
     events_ = Descriptor(::signalfd(-1, &wanted, SFD_CLOEXEC));
     if (!events_) {

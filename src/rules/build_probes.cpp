@@ -3,11 +3,11 @@
 namespace safe_nvcc {
 
 BuildProbeRule BuildProbeRule::from_row(const Row& row) {
-  const auto role = row.choice("role", {"identify", "set-up", "question"});
+  const auto role = row.choice("role", {"identify", "set-up", "question", "try_compile"});
   if (!role) {
     row.reject("role", "is missing");
   }
-  return {row.id(), static_cast<Role>(*role), row.find("output_holds"), row.list("project_flags")};
+  return {row.id(), static_cast<Role>(*role), row.find("path_holds"), row.list("project_flags")};
 }
 
 }  // namespace safe_nvcc

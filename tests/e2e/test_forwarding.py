@@ -113,6 +113,19 @@ def test_an_addition_that_does_not_compile_is_withdrawn(work):
     assert "this is the original command [target-above-arch]" in result.stderr
 
 
+def test_an_addition_is_not_blamed_for_a_build_that_fails_without_it(work):
+    result = work.wrap(
+        work.stand_in_nvcc("12.4", "echo typo >&2; exit 2"), *SM_80_ONLY, "-c", "k.cu", target="H100"
+    )
+    assert (result.returncode, result.stderr) == (2, "typo\n")
+
+
+def test_strict_also_refuses_for_a_warning_about_the_settings(work):
+    env = {"SAFE_NVCC_MODE": "strict", "SAFE_NVCC_TAGRET": "T4"}
+    result = work.wrap(work.stand_in_nvcc("12.4"), "-c", "k.cu", env=env)
+    assert result.returncode == 1 and "[setting-unknown]" in result.stderr and work.calls() == []
+
+
 def test_a_real_addition_that_ptxas_rejects_is_withdrawn(work):
     # sm_70 holds two such blocks at a time, and sm_86 does not.
     work.write("k.cu", "__global__ void __launch_bounds__(1024, 2) k(int *p) { *p = 1; }\n")

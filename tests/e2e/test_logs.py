@@ -21,6 +21,17 @@ def test_a_500_file_build_loses_nothing_and_stays_readable(work):
     assert "[arch-removed]" in work.must("make", "f1").stderr
 
 
+def test_a_probe_that_fails_stays_out_of_the_log(work):
+    nvcc = work.stand_in_nvcc("13.2", "exit 1")
+    for source, logged in (
+        ("conftest.cu", False),
+        ("meson-private/tmp/testfile.cu", False),
+        ("testfile.cu", True),
+    ):
+        assert "[arch-removed]" in work.wrap(nvcc, "--safe-log=log", "-arch=sm_35", "-c", source).stderr
+        assert (work.path / "log").exists() == logged
+
+
 def test_a_clean_build_leaves_a_log_that_passes(work):
     work.wrap(work.stand_in_nvcc("13.2"), "--safe-log=findings.log", "-c", "k.cu")
     assert work.must(SAFE_NVCC, "report", "--fail-on=note", "findings.log").stdout == "no findings\n"

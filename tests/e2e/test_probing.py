@@ -135,6 +135,7 @@ def test_a_corrupt_or_unwritable_cache_is_ignored(work):
 
 def test_a_driver_that_hangs_is_waited_for_once(work):
     env = machine(NVML, STAND_IN_HANG="1")
+    work.must(SAFE_NVCC, f"--safe-toolkit={work.stand_in_nvcc('13.0')}", "--version", env=env)
     plans = [work.check("-c", "k.cu", toolkit="13.0", target="auto", env=env) for _ in range(2)]
     assert [[each["code"] for each in plan["findings"]] for plan in plans] == [["driver-not-answering"], []]
     assert len(inits(work)) == 1

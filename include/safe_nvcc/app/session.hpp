@@ -46,6 +46,7 @@ class Session {
 
   /// Findings about the settings and the probes so far, each returned once.
   [[nodiscard]] Findings take_findings() const;
+  [[nodiscard]] Findings without_ignored(Findings findings) const;
   /// Drops the ignored ones, prints the rest to stderr in the chosen format, and logs them.
   /// `subject` is the file being built, if there is one.
   void report(const Findings& findings, const std::string& subject = "") const;
@@ -65,6 +66,7 @@ class Session {
   Lazy<LocalGpus> local_gpus_;
   Lazy<Targets> targets_;
   Lazy<std::optional<FoundNvcc>> nvcc_;
+  Lazy<Toolkit> toolkit_;
   Lazy<Machine> machine_;
 };
 

@@ -13,11 +13,11 @@ struct BuildProbeRule {
   static constexpr std::string_view table_name = "build_probe";
   static BuildProbeRule from_row(const Row& row);
 
-  enum class Role : std::uint8_t { identify, set_up, question };
+  enum class Role : std::uint8_t { identify, set_up, question, try_compile };
 
   std::string input;
   Role role = Role::question;
-  std::optional<std::string> output_holds;
+  std::optional<std::string> path_holds;
   Strings project_flags;
 };
 
