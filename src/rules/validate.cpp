@@ -6,6 +6,7 @@
 #include "safe_nvcc/rules/compat.hpp"
 #include "safe_nvcc/rules/drivers.hpp"
 #include "safe_nvcc/rules/errors.hpp"
+#include "safe_nvcc/rules/failures.hpp"
 #include "safe_nvcc/rules/features.hpp"
 #include "safe_nvcc/rules/flags.hpp"
 #include "safe_nvcc/rules/gpus.hpp"
@@ -26,9 +27,9 @@ void read_tables_in_use(const Rules& rules) {
 void validate_rules(const Rules& rules) {
   read_tables_in_use<AllocationRule, ArchRule, BehaviourRule, BuildProbeRule, CompatDefaultRule,
                      CompatDialectRule, CompatFieldsRule, CompatHeaderRule, CompatLibraryRule, CompatStubRule,
-                     CompilerPackageRule, CompressModeRule, DriverRule, ErrorRule, FeatureRule, GpuRule,
-                     HostCompilersRule, HostFlagsRule, LinkExceptionRule, OptionRule, OptionValueRule,
-                     ShimFolderRule, ToolkitRule>(rules);
+                     CompilerPackageRule, CompressModeRule, DriverRule, ErrorRule, FeatureRule, SymptomRule,
+                     FailureRule, GpuRule, HostCompilersRule, HostFlagsRule, LinkExceptionRule, OptionRule,
+                     OptionValueRule, ShimFolderRule, ToolkitRule>(rules);
 }
 
 }  // namespace safe_nvcc
