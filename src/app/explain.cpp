@@ -175,7 +175,7 @@ Strings readings_of(const Rules& rules, std::string_view typed) {
 
 Subcommand explain_subcommand() {
   return {"explain",
-          "Explain a finding's code, a CUDA error, an arch, a GPU or a toolkit",
+          "explain a finding's code, a CUDA error, an arch, a GPU or a toolkit",
           {},
           {"WHAT", "Such as arch-removed, 209, a pasted error, sm_86, \"GTX 260\" or \"CUDA 12.4\""},
           run_explain};

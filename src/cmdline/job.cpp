@@ -59,7 +59,7 @@ Job job_of(const Command& command) {
       job.lto || command.has("device-c") || command.last_value("relocatable-device-code") == "true";
   job.links_device =
       (command.has("device-link") && job.phase >= Phase::cubin && job.phase != Phase::compile) ||
-      (job.phase == Phase::link && !command.has("no-device-link"));
+      (job.phase == Phase::link && !command.has("no-device-link") && command.last_value("cudart") != "none");
   job.runs = job.phase == Phase::link && command.has("run");
   job.dry_run = command.has("dryrun");
   job.forwards_unknown = command.has("forward-unknown-to-host-compiler") ||
