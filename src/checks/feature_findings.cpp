@@ -21,13 +21,22 @@ std::string edit_for(const MissingFeature& missing) {
   return edits.empty() ? instead : cat("write ", and_list(edits), instead.empty() ? "" : "; ", instead);
 }
 
+/// The value of `code=` that serves the targets, or else the archs that were asked for.
+std::string code_to_build(const MissingFeature& missing, const Targets& targets) {
+  Strings names = map_each(targets.gpus, [](const Gpu& gpu) { return sm_name({gpu.capability}); });
+  for (const Arch arch : targets.gpus.empty() ? missing.archs : std::vector<Arch>{}) {
+    add_once(names, sm_name(arch.plain()));
+  }
+  return names.size() == 1 ? names[0] : cat('[', join(names, ","), ']');
+}
+
 }  // namespace
 
 std::string what_is_used(const MissingFeature& missing) {
   const std::string& title = missing.feature->title;
   Strings names;
   for (const FeatureName* name : missing.names) {
-    const std::string text(trim(name->text, "."));
+    const std::string text = cat(trim(name->text, "."), name->form == NameForm::template_name ? "<...>" : "");
     if (names.size() < most_names_shown && !contains(title, text) && text != "<<<") {
       add_once(names, name->form == NameForm::header ? cat('<', text, '>') : text);
     }
@@ -138,7 +147,8 @@ Finding FeatureJudge::removal_finding(const MissingFeature& missing, Lack why) c
   }
   const bool toolkit_will_do = feature.toolkits.includes(toolkit.version) || !feature.restoring_macro.empty();
   Strings cures{edit_for(missing)};
-  const std::string flags = fill_in(feature.otherwise, {{"sm", sm_name(arch.plain())}});
+  const std::string flags =
+      fill_in(feature.otherwise, {{"sm", code_to_build(missing, context_.machine.targets)}});
   if (toolkit_will_do) {
     cures.push_back(flags);
   } else if (feature.toolkits.until) {

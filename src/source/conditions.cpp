@@ -107,8 +107,7 @@ std::optional<bool> Preprocessor::condition_of(std::string_view directive, Token
     }
   }
   tokens = expand_all(tokens);
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    Token& token = tokens[at];
+  for (Token& token : tokens) {
     if (token.code == codes::name) {
       const bool is_zero = token.text() != "defined" && is_defined(*token.symbol) == false;
       token = token.text() == "true" ? truth_token(true)

@@ -226,7 +226,8 @@ def test_each_intrinsic_is_declared_exactly_where_its_row_says(work, toolkit, ar
     expected = {}
     for name, row in FEATURES.items():
         is_plain = "operands" not in row or name in ("half_arithmetic", "half_fma", "half_nan_limits")
-        if is_plain and not row.get("when_reached") and "until" not in row and name != "cluster_group":
+        is_global = "calls" in row and name != "cluster_group"
+        if is_plain and is_global and not row.get("when_reached") and "until" not in row:
             is_there = toolkit in Row(name).inside and arch in Row(name).good_archs(toolkit)
             expected |= dict.fromkeys(names_of(row, "calls"), is_there)
     assert declared_names(work, toolkit, arch, list(expected)) == {

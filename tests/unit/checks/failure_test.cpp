@@ -53,6 +53,14 @@ TEST_CASE("one problem makes one finding, at its first place") {
         "build with -arch=sm_61 in place of sm_52, or put it under #if __CUDA_ARCH__ >= 610");
 }
 
+TEST_CASE("the name at a finding's place is the first that it lists") {
+  const Files files{{"k.cu", "texture<int> t;"}};
+  const std::string output =
+      "k.cu(1): error: texture is not a template\n" + undefined_name("cudaUnbindTexture");
+  CHECK(text_of(explained(output, "12.4", "", files))
+            .starts_with("the code uses texture<...> and cudaUnbindTexture"));
+}
+
 TEST_CASE("errors are read through colours, curly quotes and CRLF") {
   const std::string gcc =
       "\x1b[01m\x1b[Kh.cpp:5:49:\x1b[m\x1b[K \x1b[01;31m\x1b[Kerror: \x1b[m\x1b[K\xE2\x80\x98\x1b[01m\x1b[K"

@@ -148,6 +148,15 @@ TEST_CASE("check foresees removed names, unless compat restores them") {
   CHECK(source_findings(text, "-c", machine_of("13.0"), Depth::thorough_with_compat).empty());
 }
 
+TEST_CASE("the flags that keep old shuffles serve the targets") {
+  const auto said = [](std::string_view targets) {
+    return text_of(source_findings("__global__ void k(int* p) { *p = __shfl(*p, 0); }", "-c -arch=sm_75",
+                                   machine_of("12.9", targets), Depth::thorough));
+  };
+  CHECK(said("").ends_with("-gencode arch=compute_60,code=sm_75"));
+  CHECK(said("sm_80,H100").ends_with("-gencode arch=compute_60,code=[sm_80,sm_90]"));
+}
+
 TEST_CASE("check foresees a clash with a built-in atomicAdd") {
   const std::string own = "__device__ double atomicAdd(double* p, double v) { return 0; }\n";
   const std::string kernel = "__global__ void k(double* p) { atomicAdd(p, 1.0); }";
