@@ -36,7 +36,10 @@ class SourceCheck {
     if (!context_.ignores("kernel-over-limit")) {
       extend(findings, shared_memory_findings(scans));
     }
-    if (!context_.ignores("launch-over-limit") && scans.may_launch()) {
+    const auto is_at_fault = [&](const source::Facts& facts) {
+      return !launch_findings(facts, gencodes_, context_).empty();
+    };
+    if (!context_.ignores("launch-over-limit") && scans.has_suspect_launch(is_at_fault)) {
       extend(findings, launch_findings(scans.host(), gencodes_, context_));
     }
     findings.resize(std::min(findings.size(), most_findings_for_a_source));

@@ -59,8 +59,17 @@ const source::Facts& SourceScans::device(Arch arch) {
   return host().depends_on_arch ? facts(arch.capability) : host();
 }
 
-bool SourceScans::may_launch() {
-  return source::may_hold_launch(pass_.path, files_);
+bool SourceScans::has_suspect_launch(const std::function<bool(const source::Facts&)>& is_at_fault) {
+  if (!facts_.empty()) {
+    return true;  // The full pass has been paid for.
+  }
+  if (!source::may_hold_launch(pass_.path, files_)) {
+    return false;
+  }
+  const auto skimmed = source::scan({pass_.path, std::nullopt, {}, false, true}, files_);
+  return skimmed && (is_at_fault(*skimmed) || any_is(skimmed->launches, [](const source::Launch& launch) {
+                       return launch.dynamic_shared > 0;
+                     }));
 }
 
 const source::Facts& SourceScans::facts(std::optional<Capability> arch) {

@@ -20,8 +20,8 @@ class SourceScans {
   const source::Facts& host();
   const source::Facts& device(Arch arch);
 
-  /// A quick look, with no preprocessing, for `<<<` in the source and the project's headers.
-  bool may_launch();
+  /// False if no launch can be at fault, which quick looks settle for nearly every source.
+  bool has_suspect_launch(const std::function<bool(const source::Facts&)>& is_at_fault);
 
  private:
   const source::Facts& facts(std::optional<Capability> arch);

@@ -30,6 +30,8 @@ void Preprocessor::define(Tokens line) {
     }
     at = std::min(at + 1, line.size());
   }
+  macros_launch_ |= std::any_of(line.begin(), line.end(),
+                                [](const Token& token) { return token.code == codes::launch_open; });
   macro.doubtful |= macro.parameters.size() > max_nesting;
   macro.body.assign(line.begin() + static_cast<std::ptrdiff_t>(at), line.end());
 }

@@ -114,7 +114,8 @@ class FactFinder {
       const auto is_known = [](const std::optional<std::int64_t>& value) { return value.has_value(); };
       const bool tells_something =
           any_is(site.grid, is_known) || any_is(site.block, is_known) || site.dynamic_shared > 0;
-      if (!tells_something || !reach(site.function).compiled || program_.expects_launch_errors) {
+      if (!tells_something || !(program_.skimmed || reach(site.function).compiled) ||
+          program_.expects_launch_errors) {
         continue;
       }
       const Symbol& name = *site.kernel.symbol;

@@ -22,7 +22,8 @@ bool starts_control(Role role) {
 
 }  // namespace
 
-Program Reader::read(Preprocessor& preprocessor) {
+Program Reader::read(Preprocessor& preprocessor, bool skims) {
+  program_.skimmed = skims;
   scopes_.assign(1, {});
   scopes_[0].global = true;
   while (true) {
@@ -42,7 +43,11 @@ Program Reader::read(Preprocessor& preprocessor) {
       --braces_;
     } else if (code == '{' || code == '}' || (code == ';' && parentheses_ == 0 && braces_ == 0)) {
       piece_.pop_back();
+      const bool may_skip = skims && !in_function();
       code == '{' ? open_scope() : code == '}' ? close_scope() : end_statement();
+      if (may_skip && in_function()) {
+        preprocessor.skip_block_without_launch();
+      }
     } else if (code == codes::end) {
       break;
     }

@@ -38,7 +38,7 @@ std::optional<Facts> scan(const Pass& pass, Files& files) {
     }
     Preprocessor preprocessor(*main, pass.arch, files, symbols);
     Reader reader(symbols, files.setup().relocatable, pass.wants_assembly);
-    return facts_of(reader.read(preprocessor), preprocessor);
+    return facts_of(reader.read(preprocessor, pass.skims), preprocessor);
   } catch (const Unscannable&) {
     return std::nullopt;
   }

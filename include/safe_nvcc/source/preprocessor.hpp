@@ -41,6 +41,13 @@ class Preprocessor {
     } while (token.symbol != nullptr && token.symbol->macro != nullptr && expand(token));
   }
 
+  /// After a `{`: passes over the block if it surely holds no launch.
+  void skip_block_without_launch() {
+    if (pending_.empty() && !macros_launch_) {
+      open_.back().lexer.skip_block_without_launch();
+    }
+  }
+
   [[nodiscard]] Location location_of(const Token& token) const;
   [[nodiscard]] bool saw_arch() const { return saw_arch_; }
   [[nodiscard]] bool saw_all_headers() const { return !opaque_; }
@@ -124,6 +131,7 @@ class Preprocessor {
   bool sure_ = true;
   bool opaque_ = false;
   bool saw_arch_ = false;
+  bool macros_launch_ = false;
 };
 
 }  // namespace safe_nvcc::source

@@ -59,6 +59,7 @@ struct Program {
   std::vector<LaunchSite> launches;
   bool asks_about_gpu = false;
   bool expects_launch_errors = false;
+  bool skimmed = false;  ///< Calls and mentions are missing.
 };
 
 /// Keeps what lies in functions that are surely compiled.

@@ -14,7 +14,7 @@ class Reader {
       : symbols_(symbols), relocatable_(relocatable), wants_assembly_(wants_assembly) {}
 
   /// Throws Unscannable if the braces do not match.
-  Program read(Preprocessor& preprocessor);
+  Program read(Preprocessor& preprocessor, bool skims);
 
  private:
   /// What stands between code and its being run.

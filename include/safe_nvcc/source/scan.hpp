@@ -62,6 +62,9 @@ struct Pass {
   std::optional<Capability> arch{};  ///< Nothing for the host's pass.
   std::vector<std::string_view> watched{};
   bool wants_assembly = false;
+  /// Reads only the functions that hold a launch. Of its facts only `launches` count, and those are
+  /// suspects: a full pass may rule some out, or add static shared memory to them.
+  bool skims = false;
 };
 
 /// Nothing if the source cannot be read, is past a limit, or does not look like C++.

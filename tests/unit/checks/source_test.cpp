@@ -91,6 +91,22 @@ TEST_CASE("a launch is held against the kernel's bounds") {
                  "__launch_bounds__"));
 }
 
+TEST_CASE("the quick look before a compile misses no launch that check finds") {
+  const auto text = GENERATE(
+      "void a() { puts(\"}\"); /* } */ char c = '}';\n#pragma unroll\n}\nvoid f() { k<<<1, 2048>>>(); }",
+      "void a() { int n = 1'0; {} puts(R\"(\n})\"); }\nvoid f() { k << <1, 2048 >> > (); }",
+      "void a() {\n#define N 2048\n}\nvoid f() { k<<<1, N>>>(); }",
+      "#define GO k<<<1, 2048>>>()\nvoid f() { GO; }",
+      "template <class T> void f() { k<<<1, 2048>>>(); } void g() { f<int>(); }",
+      "__global__ void k() { __shared__ char s[40000]; s[0] = s[1]; } void f() { k<<<1, 1, 10000>>>(); }");
+  CAPTURE(text);
+  const Findings findings = source_findings(text, "-c", machine_of("13.2"));
+  CHECK(codes_of(findings) == Strings{"launch-over-limit"});
+  CHECK(findings == source_findings(text, "-c", machine_of("13.2"), Depth::thorough));
+  CHECK(source_findings("template <class T> void unused() { k<<<1, 2048>>>(); }", "-c", machine_of("13.2"))
+            .empty());
+}
+
 TEST_CASE("static shared memory is reported early only where ptxas will not see it") {
   const std::string text = "__global__ void k(int* p) { __shared__ int s[12289]; s[*p] = 1; *p = s[0]; }";
   const Machine machine = machine_of("13.2");
