@@ -43,6 +43,7 @@ TEST_CASE("the lexer reads operators greedily") {
 TEST_CASE("names that differ never share a symbol") {
   source::Symbols symbols;
   std::vector<std::string> names;
+  names.reserve(20000);
   for (int number = 0; number < 20000; ++number) {
     names.push_back(cat(std::string(static_cast<std::size_t>(number % 12), 'n'), number));
   }
