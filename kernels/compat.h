@@ -10,7 +10,8 @@
  *
  * Whatever is declared here gives way to a project's own declaration of the same name. */
 
-#if __INCLUDE_LEVEL__ > 0
+/* Not under nvcc, where gcc would then read some of CUDA's headers many times over. */
+#if __INCLUDE_LEVEL__ > 0 && !defined(__CUDACC__) && !defined(SAFE_NVCC_COMPAT_HOST_PASS)
 #pragma GCC system_header
 #endif
 

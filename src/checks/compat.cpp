@@ -45,6 +45,13 @@ std::optional<Diagnosis> restore_apis(const Command& command, const Context& con
   } else {
     edit.append = {"-I" + *folder};
   }
+  const auto is_pedantic = [](const Item& item) {
+    return contains(item.value, "pedantic") || contains(item.value, "-Weverything") ||
+           contains(item.value, "-Wgnu");
+  };
+  if (any_is(command.items, is_pedantic)) {
+    edit.append.emplace_back("-DSAFE_NVCC_COMPAT_PEDANTIC");  // The stubs need #include_next.
+  }
   // A C or C++ file gets it through the stubs alone: it may include nothing of CUDA's, or set macros first.
   if (sources.size() == command.job.cuda_sources.size()) {
     extend(edit.append, {"-include", cat(*folder, '/', compat_header_name)});

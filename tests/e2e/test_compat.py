@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SAFE_NVCC, own_lines, real_nvcc
+from harness import ROOT, SAFE_NVCC, own_lines, program, real_nvcc
 
 OLD = (
     "int rate() { cudaDeviceProp p; cudaGetDeviceProperties(&p, 0); cudaThreadExit(); return p.clockRate; }\n"
@@ -25,6 +25,13 @@ def test_a_program_for_cuda_11_builds_without_a_warning(work, version):
     for language in ("cu", "c"):
         result = compat(work, "-x", language, *source, *strict, "-lcuda", version=version)
         assert "warning" not in result.stderr and "[compat-apis]" in result.stderr
+
+
+def test_a_pedantic_build_stays_clean(work):
+    pedantic = ["-Xcompiler", "-Wpedantic,-Werror"]
+    work.write("k.cu", "#include <cuda.h>\n" + OLD)
+    compat(work, *pedantic, "-ptx", "k.cu")
+    compat(work, *pedantic, "-ccbin", program("clang++"), "-c", "k.cu")
 
 
 def test_device_code_is_as_it_was(work):
