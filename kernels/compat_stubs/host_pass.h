@@ -1,6 +1,6 @@
 /* Written by safe-nvcc. nvcc's last pass over a CUDA source reads the runtime's types afresh,
  * through this header, so cudaDeviceProp needs its restored fields once more. */
-#ifdef SAFE_NVCC_COMPAT_PEDANTIC
+#ifdef __clang__ /* For -Wpedantic, which this pass never satisfies with gcc. */
 #pragma GCC system_header
 #endif
 #define SAFE_NVCC_COMPAT_ON_DEMAND
