@@ -124,7 +124,7 @@ std::optional<Diagnosis> replace_gone_ccbin(const Command& command, const Contex
   for (const std::size_t each : command.find_all("compiler-bindir")) {
     edit.replace[each] = {};
   }
-  (at ? edit.replace[*at] : edit.append) = {"-ccbin", best->ccbin};
+  (at ? edit.replace[*at] : edit.append) = Strings{"-ccbin", best->ccbin};
   return compat_note("compat-ccbin", cat("the host compiler ", in_quotes(named), " is not installed"),
                      std::move(edit), cat("used ", best->ccbin, " (", *best, ")"));
 }
