@@ -1,18 +1,9 @@
 #include "safe_nvcc/cmdline/grammar.hpp"
 
+#include "safe_nvcc/support/lists.hpp"
 #include "safe_nvcc/support/text.hpp"
 
 namespace safe_nvcc {
-
-Grammar::Grammar(const std::vector<OptionSpec>& options)
-    : long_names_(options.size()), short_names_(options.size()) {
-  for (const OptionSpec& option : options) {
-    long_names_.emplace(option.name, &option);
-    if (!option.short_name.empty()) {
-      short_names_.emplace(option.short_name, &option);
-    }
-  }
-}
 
 bool Grammar::Match::takes(std::string_view next) const {
   if (option == nullptr || value || option->takes == Takes::nothing) {
@@ -26,17 +17,21 @@ Grammar::Match Grammar::match(std::string_view word) const {
     return {};
   }
   const bool is_long = consume(word, "-");
-  const Names& names = is_long ? long_names_ : short_names_;
+  const auto find = [&](std::string_view name) {
+    return find_first(options_, [&](const OptionSpec& option) {
+      return !name.empty() && name == (is_long ? option.name : option.short_name);
+    });
+  };
   const std::size_t equals = word.find('=');
-  if (const auto exact = names.find(word.substr(0, equals)); exact != names.end()) {
+  if (const OptionSpec* exact = find(word.substr(0, equals))) {
     if (equals == std::string_view::npos) {
-      return {exact->second, std::nullopt};
+      return {exact, std::nullopt};
     }
-    return exact->second->takes == Takes::nothing ? Match{} : Match{exact->second, word.substr(equals + 1)};
+    return exact->takes == Takes::nothing ? Match{} : Match{exact, word.substr(equals + 1)};
   }
-  const auto glued = names.find(word.substr(0, 1));
-  if (!is_long && glued != names.end() && glued->second->takes == Takes::glued_value) {
-    return {glued->second, word.substr(1)};
+  if (const OptionSpec* glued = is_long ? nullptr : find(word.substr(0, 1));
+      glued != nullptr && glued->takes == Takes::glued_value) {
+    return {glued, word.substr(1)};
   }
   return {};
 }

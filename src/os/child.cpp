@@ -11,6 +11,7 @@
 
 // Boost.Process's first interface is the one that both old and new Boost have. Unlike the second,
 // it leaves inherited descriptors open, which make's jobserver needs.
+#define BOOST_POSIX_HAS_VFORK 1  // Boost takes a recent POSIX for one without it.
 #if __has_include(<boost/process/v1/child.hpp>)
 #define BOOST_PROCESS_USE_STD_FS
 #define BOOST_PROCESS_VERSION 1
@@ -18,12 +19,16 @@
 #include <boost/process/v1/child.hpp>
 #include <boost/process/v1/exe.hpp>
 #include <boost/process/v1/extend.hpp>
+#include <boost/process/v1/posix.hpp>
 #else
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
 #include <boost/process/extend.hpp>
+#include <boost/process/posix.hpp>
 #endif
+
+#include "safe_nvcc/support/lists.hpp"
 
 namespace safe_nvcc::os {
 
@@ -43,28 +48,41 @@ void die_with_parent() {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-void change_environment(const Program& program) {
-  for (const auto& [name, value] : program.environment) {
-    if (value) {
-      ::setenv(name.c_str(), value->c_str(), 1);
-    } else {
-      ::unsetenv(name.c_str());
+Strings environment_of(const Program& program) {
+  Strings variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!program.environment.contains(std::string(text.substr(0, text.find('='))))) {
+      variables.emplace_back(text);
     }
   }
+  for (const auto& [name, value] : program.environment) {
+    if (value) {
+      variables.push_back(cat(name, '=', *value));
+    }
+  }
+  return variables;
+}
+
+std::vector<char*> pointers_to(const Strings& words) {
+  auto pointers = map_each(words, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 pid_t start_child(const Program& program, const std::function<void()>& prepare) {
   namespace bp = boost::process;
   ::signal(SIGCHLD, SIG_DFL);  // If it came to us ignored, the exit status would be lost.
+  const Strings variables = environment_of(program);
+  std::vector<char*> pointers = pointers_to(variables);
   const auto set_up = [&](auto& executor) {
     die_with_parent();
-    change_environment(program);
-    executor.env = environ;
+    executor.env = pointers.data();
     prepare();
   };
   try {
     bp::child child(bp::exe = program.file.native(), bp::args = program.arguments,
-                    bp::extend::on_exec_setup = set_up);
+                    bp::extend::on_exec_setup = set_up, bp::posix::use_vfork);
     child.detach();
     return child.id();
   } catch (const bp::process_error& error) {

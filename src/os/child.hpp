@@ -18,14 +18,19 @@ struct Channel {
   Descriptor writer;
 };
 
-/// Starts the program, after calling `prepare` in the child. The caller must wait for it.
+/// Starts the program, after calling `prepare` in the child, which shares our memory until then
+/// and may only make system calls. The caller must wait for it.
 /// Throws std::system_error.
 pid_t start_child(const Program& program, const std::function<void()>& prepare);
 
 /// Has the kernel kill this process when its parent dies, even of SIGKILL.
 void die_with_parent();
 
-void change_environment(const Program& program);
+/// Ours, with the program's changes, as NAME=value words.
+Strings environment_of(const Program& program);
+
+/// As exec takes them.
+std::vector<char*> pointers_to(const Strings& words);
 
 Ending ending_from(int wait_status);
 

@@ -145,13 +145,10 @@ Ending supervise(const Program& program, const std::function<void(std::string_vi
 }
 
 void become(const Program& program) {
-  change_environment(program);
-  std::vector<char*> words{const_cast<char*>(program.file.c_str())};
-  for (const std::string& argument : program.arguments) {
-    words.push_back(const_cast<char*>(argument.c_str()));
-  }
-  words.push_back(nullptr);
-  ::execv(words[0], words.data());
+  Strings words = program.arguments;
+  words.insert(words.begin(), program.file);
+  const Strings variables = environment_of(program);
+  ::execve(program.file.c_str(), pointers_to(words).data(), pointers_to(variables).data());
   throw_errno(cat("cannot run ", program.file.native()));
 }
 

@@ -15,6 +15,7 @@ struct SpeltName {
   std::vector<std::size_t> cuts;  ///< Where each run starts, and the end.
 
   explicit SpeltName(std::string_view name) {
+    cuts.reserve(name.size() + 1);
     int previous = 0;
     for (const char c : lower(name)) {
       const int kind = is_digit(c) ? 1 : c >= 'a' && c <= 'z' ? 2 : 0;
@@ -44,7 +45,8 @@ std::string_view without_brand(std::string_view letters) {
   return letters;
 }
 
-std::vector<Gpu> gpus_of_rule(const GpuRule& rule) {
+std::vector<Gpu> gpus_of_row(const Row& row) {
+  const GpuRule rule = GpuRule::from_row(row);
   return map_each(rule.capabilities, [&](Capability capability) { return Gpu{capability, rule.name}; });
 }
 
@@ -62,6 +64,19 @@ bool is_packaging(std::string_view rest) {
   return true;
 }
 
+/// A quick first sieve, as a name in safe-nvcc.toml is looked up in every compile.
+std::vector<Row> rows_with_first_number_of(const Rules& rules, std::string_view typed) {
+  const auto* const start = std::find_if(typed.begin(), typed.end(), is_digit);
+  const std::string_view number(start, std::find_if_not(start, typed.end(), is_digit));
+  std::vector<Row> rows;
+  for (const Row& row : rules.rows(GpuRule::table_name)) {
+    if (contains(row.id_text(), number) || !any_is(row.id_text(), is_digit)) {
+      rows.push_back(row);
+    }
+  }
+  return rows;
+}
+
 std::vector<Gpu> match_gpu_name(const Rules& rules, std::string_view typed) {
   const SpeltName spelt(typed);
   const std::string_view wanted = without_brand(spelt.letters);
@@ -73,17 +88,17 @@ std::vector<Gpu> match_gpu_name(const Rules& rules, std::string_view typed) {
   // ("RTX 4060 Ti 16GB" by "4060 Ti"), a known name with more after it ("H100 SXM").
   std::array<std::vector<Gpu>, 4> matches;
   std::size_t longest_start = 0;
-  for (const GpuRule& rule : rules.table<GpuRule>()) {
-    const SpeltName name(rule.name);
+  for (const Row& row : rows_with_first_number_of(rules, typed)) {
+    const SpeltName name(row.id_text());
     const std::string_view known = without_brand(name.letters);
     if (known == wanted) {
-      extend(matches[0], gpus_of_rule(rule));
+      extend(matches[0], gpus_of_row(row));
     } else if (name.has_runs(wanted)) {
-      extend(matches[known.ends_with(wanted) ? 1 : 2], gpus_of_rule(rule));
+      extend(matches[known.ends_with(wanted) ? 1 : 2], gpus_of_row(row));
     } else if (wanted.starts_with(known) && holds(spelt.cuts, brand_length + known.size()) &&
                known.size() > longest_start && is_packaging(wanted.substr(known.size()))) {
       longest_start = known.size();
-      matches[3] = gpus_of_rule(rule);
+      matches[3] = gpus_of_row(row);
     }
   }
   if (matches[0].empty()) {

@@ -21,32 +21,44 @@ std::string example_from_built_in_rules(std::string_view table, std::string_view
 }  // namespace
 
 void Row::set(const Field& field) {
-  std::erase_if(fields_, [&](const Field& old) { return old.key == field.key; });
-  fields_.reserve(8);
-  fields_.push_back(field);
+  std::erase_if(users_fields_, [&](const Field& old) { return old.key == field.key; });
+  users_fields_.push_back(field);
 }
 
-const Row::Field* Row::field(std::string_view key) const {
-  return find_first(fields_, [&](const Field& each) { return each.key == key; });
+std::vector<std::string_view> Row::keys() const {
+  auto keys = map_each(users_fields_, [](const Field& each) { return each.key; });
+  for (const std::string_view packed : split(packed_, {&PackedTable::field_start, 1})) {
+    keys.push_back(packed.substr(0, packed.find(PackedTable::value_start)));
+  }
+  return keys;
+}
+
+/// One with no values if the key is absent.
+Row::Field Row::field(std::string_view key) const {
+  if (const Field* users = find_first(users_fields_, [&](const Field& each) { return each.key == key; })) {
+    return *users;
+  }
+  for (std::size_t at = 0; !key.empty() && (at = packed_.find(key, at + 1)) != std::string_view::npos;) {
+    const std::string_view rest = packed_.substr(at + key.size());
+    if (packed_[at - 1] == PackedTable::field_start && rest.starts_with(PackedTable::value_start)) {
+      return {key, rest.substr(0, rest.find(PackedTable::field_start))};
+    }
+  }
+  return {key, {}};
 }
 
 std::vector<std::string_view> Row::texts(std::string_view key) const {
-  const Field* found = field(key);
-  if (found == nullptr || found->values.empty()) {
-    return {};
-  }
-  return split_exactly(found->values.substr(1), PackedTable::value_start);
+  const std::string_view values = field(key).values;
+  return values.empty() ? std::vector<std::string_view>{}
+                        : split_exactly(values.substr(1), PackedTable::value_start);
 }
 
 std::optional<std::string_view> Row::single_text(std::string_view key) const {
-  const Field* found = field(key);
-  if (found == nullptr || found->values.empty()) {
-    return std::nullopt;
-  }
-  if (found->values.find(PackedTable::value_start, 1) != std::string_view::npos) {
+  const std::string_view values = field(key).values;
+  if (values.find(PackedTable::value_start, 1) != std::string_view::npos) {
     reject(key, "must be one value, not a list");
   }
-  return found->values.substr(1);
+  return values.empty() ? std::nullopt : std::optional(values.substr(1));
 }
 
 std::optional<std::size_t> Row::choice(std::string_view key, const Strings& choices) const {
@@ -62,12 +74,10 @@ std::optional<std::size_t> Row::choice(std::string_view key, const Strings& choi
 }
 
 void Row::reject(std::string_view key, std::string_view problem) const {
-  const Field* blamed = field(key);
-  if (blamed == nullptr) {
-    blamed = find_first(fields_, [](const Field& each) { return !each.place.empty(); });
+  std::string_view place = field(key).place;
+  if (place.empty()) {
+    place = users_fields_.empty() ? "built-in rules" : users_fields_.front().place;
   }
-  const std::string_view place =
-      blamed == nullptr || blamed->place.empty() ? "built-in rules" : blamed->place;
   throw UsageError(cat(place, ": ", key.empty() ? "the id" : in_quotes(key), " of ", table_, ' ',
                        in_quotes(id_), ' ', problem));
 }

@@ -14,33 +14,19 @@ const PackedTable* find_packed_table(std::string_view name) {
   return find_first(packed_tables(), [&](const PackedTable& table) { return table.name == name; });
 }
 
-/// Cuts `text` at `separator`, and returns the part before it.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view head = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), head.size() + 1));
-  return head;
-}
-
 std::vector<Row> unpack_rows(const PackedTable& table) {
-  std::vector<Row> rows;
-  for (std::string_view rest = table.rows.substr(1); !rest.empty();) {
-    std::string_view fields = take_until(rest, PackedTable::row_end);
-    Row& row = rows.emplace_back(table.name, take_until(fields, PackedTable::field_start));
-    while (!fields.empty()) {
-      const std::string_view field = take_until(fields, PackedTable::field_start);
-      const std::string_view key = field.substr(0, field.find(PackedTable::value_start));
-      row.set({key, field.substr(key.size())});
-    }
-  }
-  return rows;
+  return map_each(split_exactly(table.rows.substr(1), PackedTable::row_end), [&](std::string_view row) {
+    const std::string_view id = row.substr(0, row.find(PackedTable::field_start));
+    return Row(table.name, id, row.substr(id.size()));
+  });
 }
 
 Strings keys_used_in(const std::vector<Row>& rows) {
   Strings keys{"source", "unconfirmed", "note"};
   for (const Row& row : rows) {
-    for (const Row::Field& field : row.fields()) {
-      if (!holds(keys, field.key)) {
-        keys.emplace_back(field.key);
+    for (const std::string_view key : row.keys()) {
+      if (!holds(keys, key)) {
+        keys.emplace_back(key);
       }
     }
   }

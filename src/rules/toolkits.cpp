@@ -1,7 +1,5 @@
 #include "safe_nvcc/rules/toolkits.hpp"
 
-#include <unordered_set>
-
 #include "safe_nvcc/rules/archs.hpp"
 #include "safe_nvcc/support/lists.hpp"
 
@@ -33,9 +31,10 @@ Toolkit toolkit_like(const Rules& rules, const ToolkitRule& rule, CudaVersion ve
   if (version.major_part() == rule.version.major_part()) {
     toolkit.minor_compat_driver = rule.minor_compat_driver;
   }
-  for (const OptionRule& option : rules.table<OptionRule>()) {
-    if (option.toolkits.includes(version)) {
-      toolkit.options.push_back(option.spec);
+  toolkit.options.reserve(rules.rows(OptionRule::table_name).size());
+  for (const Row& row : rules.rows(OptionRule::table_name)) {
+    if (OptionRule option = OptionRule::from_row(row); option.toolkits.includes(version)) {
+      toolkit.options.push_back(std::move(option.spec));
     }
   }
   for (const BehaviourRule& behaviour : rules.table<BehaviourRule>()) {
@@ -97,26 +96,26 @@ Toolkit describe_toolkit(const Rules& rules, const ToolkitRule& rule) {
 }
 
 Toolkit describe_toolkit(const Rules& rules, const Installation& installation) {
-  const ToolkitRule* nearest = &rules.table<ToolkitRule>().front();
-  for (const ToolkitRule& rule : rules.table<ToolkitRule>()) {
-    if (rule.version <= installation.version) {
-      nearest = &rule;
-    }
-  }
-  Toolkit toolkit = toolkit_like(rules, *nearest, installation.version);
+  // This runs in every compile, so only the one row is read.
+  const auto rank = [&](const Row& row) {
+    const auto version = row.id<CudaVersion>();
+    return version <= installation.version ? std::optional(version) : std::nullopt;
+  };
+  const auto& rows = rules.rows(ToolkitRule::table_name);
+  const Row& nearest = *std::max_element(rows.begin(), rows.end(),
+                                         [&](const Row& a, const Row& b) { return rank(a) < rank(b); });
+  Toolkit toolkit = toolkit_like(rules, ToolkitRule::from_row(nearest), installation.version);
   toolkit.nvcc = installation.nvcc;
   if (!installation.archs.empty()) {
     set_toolkit_archs(toolkit, rules, installation.archs);
   }
 
   // The help text omits hidden options and does not tell which values may be glued, so it only adds.
-  std::unordered_set<std::string_view> known;
-  for (const OptionSpec& option : toolkit.options) {
-    known.insert(option.name);
+  for (const OptionSpec& option : installation.options) {
+    if (!any_is(toolkit.options, [&](const OptionSpec& known) { return known.name == option.name; })) {
+      toolkit.options.push_back(option);
+    }
   }
-  std::vector<OptionSpec> added = installation.options;
-  std::erase_if(added, [&](const OptionSpec& option) { return known.contains(option.name); });
-  extend(toolkit.options, std::move(added));
   return toolkit;
 }
 

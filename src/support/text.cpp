@@ -81,6 +81,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 std::vector<std::string_view> split_exactly(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
+  pieces.reserve(std::min<std::size_t>(text.size() / 3 + 1, 32));
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(separator, start), text.size());
     pieces.push_back(text.substr(start, end - start));

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "safe_nvcc/cuda/toolkit.hpp"
@@ -13,7 +12,7 @@ namespace safe_nvcc {
 class Grammar {
  public:
   /// `options` must outlive it.
-  explicit Grammar(const std::vector<OptionSpec>& options);
+  explicit Grammar(const std::vector<OptionSpec>& options) : options_(options) {}
 
   struct Match {
     const OptionSpec* option = nullptr;     ///< Null if the word is no known option.
@@ -26,10 +25,8 @@ class Grammar {
   [[nodiscard]] Match match(std::string_view word) const;
 
  private:
-  using Names = std::unordered_map<std::string_view, const OptionSpec*>;
-
-  Names long_names_;
-  Names short_names_;
+  /// Searched from the start: for the few words of a command, that is quicker than building an index.
+  const std::vector<OptionSpec>& options_;
 };
 
 }  // namespace safe_nvcc

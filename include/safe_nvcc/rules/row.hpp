@@ -20,11 +20,13 @@ class Row {
     std::string_view place{};  ///< "file:line", or empty for a built-in one.
   };
 
-  Row(std::string_view table, std::string_view id) : table_(table), id_(id) {}
+  /// `packed` holds the built-in fields, which are looked at only when asked for.
+  Row(std::string_view table, std::string_view id, std::string_view packed = {})
+      : table_(table), id_(id), packed_(packed) {}
 
-  /// Adds a field, or replaces the one with that key.
+  /// Adds a user's field, or replaces the one with that key.
   void set(const Field& field);
-  [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
+  [[nodiscard]] std::vector<std::string_view> keys() const;
 
   template <class T = std::string>
   [[nodiscard]] T id() const {
@@ -36,7 +38,9 @@ class Row {
   template <class T = std::string>
   [[nodiscard]] std::vector<T> list(std::string_view key) const {
     std::vector<T> items;
-    for (const std::string_view text : texts(key)) {
+    const std::vector<std::string_view> all = texts(key);
+    items.reserve(all.size());
+    for (const std::string_view text : all) {
       items.push_back(convert<T>(key, text));
     }
     return items;
@@ -66,7 +70,7 @@ class Row {
   [[noreturn]] void reject(std::string_view key, std::string_view problem) const;
 
  private:
-  [[nodiscard]] const Field* field(std::string_view key) const;
+  [[nodiscard]] Field field(std::string_view key) const;
   [[nodiscard]] std::vector<std::string_view> texts(std::string_view key) const;
   [[nodiscard]] std::optional<std::string_view> single_text(std::string_view key) const;
   [[noreturn]] void reject_value(std::string_view key, std::string_view text) const;
@@ -91,7 +95,8 @@ class Row {
 
   std::string_view table_;
   std::string_view id_;
-  std::vector<Field> fields_;
+  std::string_view packed_;
+  std::vector<Field> users_fields_;
 };
 
 }  // namespace safe_nvcc
