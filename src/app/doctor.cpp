@@ -204,7 +204,7 @@ int run_doctor(const Request& request, const Session& session) {
 
 Subcommand doctor_subcommand() {
   return {"doctor",
-          "Tell whether toolkit, host compiler, driver and GPUs fit together",
+          "tell whether toolkit, host compiler, driver and GPUs fit together",
           {{"json", "Print JSON"}, timeout_option()},
           {},
           run_doctor};

@@ -160,7 +160,7 @@ int run_inspect(const Request& request, const Session& session) {
 
 Subcommand inspect_subcommand() {
   return {"inspect",
-          "what GPU code a built file holds, and where it runs",
+          "tell what GPU code a built file holds, and where it runs",
           {{"json", "print JSON, for scripts"},
            {"kernels", "list each kernel's archs, registers, static shared memory and largest block"},
            {"allow-partial", "pass a file that lacks code for only some kernels, as cuBLAS does on purpose"}},

@@ -135,7 +135,7 @@ int run_smoke(const Request& request, const Session& session) {
 
 Subcommand smoke_subcommand() {
   return {"smoke",
-          "Try a built file's GPU code on this machine's GPUs",
+          "try a built file's GPU code on this machine's GPUs",
           {{"json", "Print JSON"}, timeout_option()},
           {"PATH", "A program, library, object, fat binary, cubin, PTX file, wheel or folder"},
           run_smoke};
