@@ -45,7 +45,7 @@ def stand_in_toolkit() -> Path:
 
 
 def added_cost(no_op: Path) -> None:
-    wrapper = [SAFE_NVCC, f"--safe-toolkit={no_op}"]
+    wrapper: CommandLine = [SAFE_NVCC, f"--safe-toolkit={no_op}"]
     cases: dict[str, CommandLine] = {
         "nothing to repair": [*wrapper, "-arch=sm_90", "-c", "small.cu"],
         "-arch=auto for two GPUs by name": [

@@ -14,7 +14,8 @@ double nanoseconds_each(bool (*loop)(int)) {
   if (!loop(launches)) {
     std::exit(1);
   }
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / launches;
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() /
+         launches;
 }
 
 }  // namespace

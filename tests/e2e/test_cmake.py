@@ -15,7 +15,8 @@ find_package(CUDAToolkit REQUIRED)
 message(STATUS "answers: ${SOURCE_COMPILES},${HAS_70},${HAS_80},${CUDAToolkit_VERSION}")
 
 add_executable(app main.cu twice.cu)
-set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON INTERPROCEDURAL_OPTIMIZATION ${LTO})
+set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+set_target_properties(app PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${LTO})
 target_link_libraries(app CUDA::cudart_static)
 """
 SMALL_PROJECT = "cmake_minimum_required(VERSION 3.18)\nproject(demo CUDA)\nadd_library(k k.cu)\n"

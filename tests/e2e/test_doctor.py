@@ -1,9 +1,9 @@
 """Each of `doctor`'s diagnoses, through the stand-in driver."""
 
 import ctypes
+import tomllib
 
 import pytest
-import tomllib
 from harness import SAFE_NVCC, real_nvcc
 from stand_in_driver import CUDA, NVML, Report, copy_of_libcuda, machine
 

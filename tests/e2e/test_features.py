@@ -5,10 +5,10 @@ must build with no finding. On the other it must fail, be explained, and be fore
 """
 
 import re
+import tomllib
 from dataclasses import dataclass
 
 import pytest
-import tomllib
 from harness import ROOT, host_flags, own_lines, real_nvcc
 
 KERNELS = ROOT / "tests/features"

@@ -113,7 +113,8 @@ def test_check_exits_1_for_an_error_or_an_unserved_target(work, arch, target, st
         ("torch", "7.5;9.0+PTX"),
         (
             "nvcc",
-            "-gencode arch=compute_75,code=sm_75 -gencode arch=compute_90,code=sm_90 -gencode arch=compute_90,code=compute_90",
+            "-gencode arch=compute_75,code=sm_75 -gencode arch=compute_90,code=sm_90 "
+            "-gencode arch=compute_90,code=compute_90",
         ),
     ],
 )

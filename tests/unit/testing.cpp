@@ -53,7 +53,8 @@ Strings codes_of(const Findings& findings) {
 }
 
 std::string text_of(const Findings& findings) {
-  return join(map_each(findings, [](const Finding& each) { return cat(each.message, " | ", each.fix); }), "\n");
+  return join(map_each(findings, [](const Finding& each) { return cat(each.message, " | ", each.fix); }),
+              "\n");
 }
 
 }  // namespace safe_nvcc::testing

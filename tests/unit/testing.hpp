@@ -29,7 +29,8 @@ Machine machine_of(std::string_view toolkit, std::string_view targets = "", std:
 
 Command command_of(std::string_view line, const Machine& machine, const Files& files = {});
 
-Plan plan_of(std::string_view line, const Machine& machine, const Policy& policy = {}, const Files& files = {});
+Plan plan_of(std::string_view line, const Machine& machine, const Policy& policy = {},
+             const Files& files = {});
 
 /// The arguments of the planned command, joined by spaces.
 std::string line_of(const Plan& plan);

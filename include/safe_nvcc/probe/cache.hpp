@@ -28,7 +28,8 @@ class Cache {
   void store(std::string_view topic, std::string_view key, const Entry& entry) const;
 
   /// Of many processes that miss at once, one runs `make` and the others wait for its answer.
-  std::string find_or_make(std::string_view topic, std::string_view key, const std::function<Entry()>& make) const;
+  std::string find_or_make(std::string_view topic, std::string_view key,
+                           const std::function<Entry()>& make) const;
 
   [[nodiscard]] const std::optional<os::Path>& folder() const { return folder_; }
 

@@ -17,8 +17,8 @@ inline constexpr const char* wrapper_answer = "this is safe-nvcc, not nvcc\n";
 
 /// A program that is not safe-nvcc and stands where an nvcc should.
 struct FoundNvcc {
-  os::Path path;                             ///< With symbolic links resolved.
-  std::string found_by;                      ///< "PATH", "CUDA_HOME", "CUDA_PATH", "a usual folder", "toolkit".
+  os::Path path;         ///< With symbolic links resolved.
+  std::string found_by;  ///< "PATH", "CUDA_HOME", "CUDA_PATH", "a usual folder", "toolkit".
   std::optional<Installation> installation;  ///< Absent if it does not tell a version.
   std::optional<os::Path> cache_in_front{};  ///< A ccache or sccache that posed as nvcc earlier on PATH.
 };
