@@ -66,6 +66,7 @@ class CoverageCheck {
     const auto images = job_.allows_one_arch()
                             ? images_of(command_, context_.machine)
                             : map_each(gencodes_, [](const Gencode& each) { return each.image; });
+    built.reserve(images.size());
     for (const Image image : images) {
       // The link decides what becomes of LTO code; like PTX, it serves any later arch.
       built.push_back(image.kind == ImageKind::lto ? BuiltImage{{ImageKind::ptx, image.arch}}

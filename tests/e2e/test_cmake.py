@@ -27,7 +27,8 @@ def project(work):
     work.write("twice.cu", "__device__ int twice(int x) { return 2 * x; }\n")
     work.write(
         "main.cu",
-        "__device__ int twice(int);\n__global__ void k(int *p) { *p = twice(*p); }\nint main() { k<<<1, 1>>>(0); }\n",
+        "__device__ int twice(int);\n__global__ void k(int *p) { *p = twice(*p); }\n"
+        "int main() { k<<<1, 1>>>(0); }\n",
     )
     work.env |= {
         "PATH": f"{SAFE_NVCC.parent}:{real_nvcc('13.2').parent}:{work.env['PATH']}",
