@@ -66,8 +66,12 @@ def added_cost(no_op: Path) -> None:
         "a 2,000-line source": [*wrapper, "--safe-target=sm_90", "-arch=sm_90", "-c", "large.cu"],
     }
     peers: dict[str, CommandLine] = {"bare": [no_op, "-c", "small.cu"], "version": [real_nvcc(), "--version"]}
+    if (older := TOOLKITS / "12.4/bin/nvcc").exists():
+        peers["older"] = [older, "--version"]
     costs = compare(peers | cases, ROUNDS)
     show("nvcc --version", costs["version"].wall_ms, "ms")
+    if "older" in costs:
+        show("CUDA 12.4's, which starts sooner than 13.2's", costs["older"].wall_ms, "ms")
     for name in cases:
         added = costs[name].wall_ms - costs["bare"].wall_ms
         show(
