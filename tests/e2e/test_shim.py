@@ -156,7 +156,13 @@ def test_debians_layout_gives_only_cudas_files(work):
         "usr/include/thrust/sort.h",
         f"{triple}/libcudart.so",
     ]
-    others = [f"{own}/bin/gcc", "usr/bin/python3", "usr/include/stdio.h", f"{triple}/libc.so"]
+    others = [
+        f"{own}/bin/gcc",
+        "usr/bin/python3",
+        "usr/bin/ncurses6-config",
+        "usr/include/stdio.h",
+        f"{triple}/libc.so",
+    ]
     real = lay_out(work, f"{own}/bin/nvcc", f"{triple}/stubs/libcuda.so", *cudas, *others, version="11.8")
     shim = make_shim(work, work.write("usr/bin/nvcc", f'#!/bin/sh\nexec {real} "$@"\n', executable=True))
     assert sorted(os.listdir(shim / "bin")) == ["cuobjdump", "nvcc"]
