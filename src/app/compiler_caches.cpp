@@ -61,9 +61,8 @@ std::optional<CacheInFront> CacheInFront::find(const Job& job) {
   const bool may_be_cached =
       job.phase == Phase::preprocess || (job.phase <= Phase::compile && is_inside_ccache());
   auto parent = may_be_cached ? os::Ancestor::parent() : std::nullopt;
-  const std::string name = parent ? parent->program.filename() : "";
-  return name == "ccache" || name == "sccache" ? std::optional(CacheInFront(*std::move(parent)))
-                                               : std::nullopt;
+  return parent && is_compiler_cache(parent->program) ? std::optional(CacheInFront(*std::move(parent)))
+                                                      : std::nullopt;
 }
 
 void CacheInFront::stamp(const Command& planned, const Session& session) const {

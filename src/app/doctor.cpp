@@ -188,7 +188,7 @@ int run_doctor(const Request& request, const Session& session) {
   extend(rows, machine_rows(evidence, toolkits.driver_findings));
   Findings findings;
   for (DoctorRow& row : rows) {
-    row.findings = without_ignored(std::move(row.findings), session);
+    row.findings = session.without_ignored(std::move(row.findings));
     extend(findings, row.findings);
   }
   session.report(session.take_findings());

@@ -118,7 +118,7 @@ bool misses_a_target(const SmokedFile& file) {
 int run_smoke(const Request& request, const Session& session) {
   const auto time_limit = timeout_of(request);
   SmokeReport report = smoke_files(session, survey_operands(request.operands), std::nullopt, time_limit);
-  extend(report.findings, without_ignored(session.take_findings(), session));
+  extend(report.findings, session.without_ignored(session.take_findings()));
   if (request.has("json")) {
     os::print(os::Stream::output, dump_json(smoke_json(report)));
   } else {

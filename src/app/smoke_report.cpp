@@ -176,7 +176,7 @@ SmokeReport smoke_files(const Session& session, std::vector<SmokedFile> files,
       file.verdicts = verdicts_from_rules(session, file.path);
     }
   }
-  report.findings = without_ignored(std::move(report.findings), session);
+  report.findings = session.without_ignored(std::move(report.findings));
   return report;
 }
 
@@ -211,13 +211,6 @@ Json smoke_kernel_json(const GpuTrial& gpu) {
     json["cuda_arch"] = gpu.kernel->cuda_arch;
   }
   return json;
-}
-
-Findings without_ignored(Findings findings, const Session& session) {
-  std::erase_if(findings, [&](const Finding& finding) {
-    return holds(session.settings().policy.ignored, finding.code);
-  });
-  return findings;
 }
 
 Subcommand::Option timeout_option() {

@@ -2,6 +2,7 @@
 
 #include "safe_nvcc/cmdline/grammar.hpp"
 #include "safe_nvcc/os/environment.hpp"
+#include "safe_nvcc/probe/toolkits.hpp"
 #include "safe_nvcc/rules/toolkits.hpp"
 
 namespace safe_nvcc {
@@ -65,7 +66,7 @@ void take_launched_compiler(WrapperArguments& arguments) {
     arguments.flags.insert_or_assign(key, Given{words.front(), "the command line"});
     words.erase(words.begin());
   };
-  if (words.size() > 1 && holds(Strings{"ccache", "sccache"}, os::Path(words[0]).filename().native())) {
+  if (words.size() > 1 && is_compiler_cache(words[0])) {
     take_as("launcher");
   }
   if (!words.empty() && names_a_compiler(words.front())) {

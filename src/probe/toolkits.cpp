@@ -21,10 +21,6 @@ os::Path pinned_by_shim(const os::Path& record) {
   return pin == nullptr ? os::Path() : record.parent_path() / join(pin->values, ",");
 }
 
-bool is_compiler_cache(const os::Path& real) {
-  return real.filename() == "ccache" || real.filename() == "sccache";
-}
-
 std::optional<FoundNvcc> examine_nvcc(const NvccPlace& place, const Cache& cache) {
   if (!os::is_executable_file(place.path)) {
     return std::nullopt;
@@ -102,6 +98,10 @@ std::vector<NvccPlace> places_beside(const os::Path& nvcc) {
 }
 
 }  // namespace
+
+bool is_compiler_cache(const os::Path& program) {
+  return program.filename() == "ccache" || program.filename() == "sccache";
+}
 
 std::optional<FoundNvcc> find_nvcc_at(const os::Path& path, const Cache& cache) {
   for (const os::Path& candidate : {path, path / "bin/nvcc", path / "nvcc"}) {

@@ -60,8 +60,6 @@ SmokeResult result_on(const GpuTrial& gpu);
 std::string describe_smoke_kernel(const GpuTrial& gpu);
 Json smoke_kernel_json(const GpuTrial& gpu);
 
-Findings without_ignored(Findings findings, const Session& session);
-
 Subcommand::Option timeout_option();
 std::optional<std::chrono::seconds> timeout_of(const Request& request);
 

@@ -23,6 +23,9 @@ struct FoundNvcc {
   std::optional<os::Path> cache_in_front{};  ///< A ccache or sccache that posed as nvcc earlier on PATH.
 };
 
+/// By its name alone.
+bool is_compiler_cache(const os::Path& program);
+
 /// The nvcc at `path`, or in the toolkit folder `path`.
 std::optional<FoundNvcc> find_nvcc_at(const os::Path& path, const Cache& cache);
 
